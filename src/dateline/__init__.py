@@ -1,0 +1,37 @@
+"""Dateline: Read next and Near you for a news site's anonymous readers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from dateline.errors import DatelineError, InputError, NotTrainedError, TrainingError
+from dateline.records import Article, Read, Recommendation
+from dateline.settings import Settings
+
+if TYPE_CHECKING:
+    from dateline.engine import Engine
+    from dateline.places import Mention, Place, find_places
+
+__all__ = [
+    "Article",
+    "DatelineError",
+    "Engine",
+    "InputError",
+    "Mention",
+    "NotTrainedError",
+    "Place",
+    "Read",
+    "Recommendation",
+    "Settings",
+    "TrainingError",
+    "find_places",
+]
+
+# These pull in NumPy and Numba, which `dateline --help` should not wait for.
+_LAZY = {"Engine": "engine", "Mention": "places", "Place": "places", "find_places": "places"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'dateline' has no attribute {name!r}")
+        return getattr(import_module(f"dateline.{_LAZY[name]}"), name)

@@ -1,0 +1,27 @@
+"""The `dateline` command. Each subcommand imports its heavy parts only when it runs."""
+
+import sys
+
+import typer
+
+from dateline.cli import concepts, demo, evaluate, evaluate_near
+from dateline.errors import DatelineError
+
+app = typer.Typer(
+    help="Dateline, a self-hosted news recommender.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command("demo")(demo.demo)
+app.command("evaluate")(evaluate.evaluate)
+app.command("evaluate-near")(evaluate_near.evaluate_near)
+app.add_typer(concepts.app, name="concepts")
+
+
+def main() -> None:
+    """Run a command. An error that the user can mend is one message on standard error, and exit status 1."""
+    try:
+        app()
+    except (DatelineError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,49 @@
+"""Tables and progress on a terminal."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.progress
+from rich.console import Console
+
+from dateline.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that prints headlines and ids as they are, with no markup. Into a file, it cuts no table short."""
+    shown = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not shown.is_terminal:
+        shown.width = 200
+    return shown
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Show progress on standard error: a bar for the current stage, or into a file, a line now and then."""
+    errors = console(stderr=True)
+    name = rich.progress.TextColumn("{task.description}", markup=False)
+    columns = name, rich.progress.BarColumn(), rich.progress.TaskProgressColumn(), rich.progress.TimeRemainingColumn()
+    bars = rich.progress.Progress(*columns, console=errors, transient=True)
+    current, shown_at = "", 0.0
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        nonlocal current, shown_at
+        if errors.is_terminal:
+            if stage != current:
+                for task in bars.task_ids:
+                    bars.remove_task(task)
+                bars.add_task(stage, total=total)
+            bars.update(bars.task_ids[0], completed=done, total=total)
+        elif stage != current or time.monotonic() - shown_at > _SECONDS_BETWEEN_LINES:
+            errors.print(f"{stage}: {done:,} of {total:,}" if total else stage)
+            shown_at = time.monotonic()
+        current = stage
+
+    if errors.is_terminal:
+        with bars:
+            yield show
+    else:
+        yield show

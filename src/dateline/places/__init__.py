@@ -1,0 +1,1 @@
+"""The gazetteer, mentions of places, and distances."""

@@ -1,0 +1,1 @@
+"""Who reads what next: trends, transitions and the metric embeddings."""

@@ -1,0 +1,117 @@
+"""The plain values that go into and come out of an engine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from numbers import Real
+
+from dateline.errors import InputError
+
+Location = str | tuple[float, float]
+"""A place's name, any other label, or a latitude and a longitude."""
+
+LONGEST_LABEL = 2_048
+LONGEST_TEXT = 2_000_000
+MOST_PLACES = 1_000
+MOST_CONTEXT_LABELS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    """A story. `places` holds the publisher's own tags, which win over the places found in the text."""
+
+    id: str
+    title: str = ""
+    body: str = ""
+    url: str | None = None
+    published: datetime | None = None
+    section: str | None = None
+    places: Sequence[Location] = ()
+
+    def __post_init__(self) -> None:
+        check_label(self.id, "an article's id")
+        for name, text in (("title", self.title), ("body", self.body)):
+            if not isinstance(text, str):
+                raise InputError(f'the {name} of article "{self.id}" is {text!r:.60}; give text, or leave it out')
+            if len(text) > LONGEST_TEXT:
+                raise InputError(f'the {name} of article "{self.id}" is over {LONGEST_TEXT:,} characters; shorten it')
+        if self.published is not None:
+            check_time(self.published, f'the publication time of article "{self.id}"')
+        if self.section:
+            check_label(self.section, f'the section of article "{self.id}"')
+        if isinstance(self.places, str) or not isinstance(self.places, Sequence) or len(self.places) > MOST_PLACES:
+            raise InputError(f'give the places of article "{self.id}" as a list of at most {MOST_PLACES:,}')
+        object.__setattr__(self, "places", tuple(checked_location(place) for place in self.places))
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    """One view of one article.
+
+    `via` names the Dateline box that led to it. Without consent `session` is None, and `previous` may name the
+    story that the reader came from.
+    """
+
+    session: str | None
+    article: str
+    time: datetime
+    place: Location | None = None
+    reader: str | None = None
+    context: Mapping[str, str | None] = field(default_factory=dict)
+    via: str | None = None
+    previous: str | None = None
+
+    def __post_init__(self) -> None:
+        check_label(self.article, "a read's article")
+        check_time(self.time, "a read's time")
+        if self.session is not None:
+            check_label(self.session, "a read's session")
+        if self.reader is not None:
+            check_label(self.reader, "a read's reader")
+        if self.previous is not None:
+            check_label(self.previous, "a read's previous article")
+        if self.place is not None:
+            object.__setattr__(self, "place", checked_location(self.place))
+        check_context(self.context)
+
+
+@dataclass(frozen=True, slots=True)
+class Recommendation:
+    """One item of a list. Scores order one answer; they do not compare between answers or models."""
+
+    article: Article
+    score: float
+    reason: str
+
+
+def check_label(value: object, what: str) -> None:
+    """Refuse an id or a label that is not a short string."""
+    if not isinstance(value, str) or not 0 < len(value) <= LONGEST_LABEL:
+        raise InputError(f"{what} is {value!r:.60}; give a string of 1 to {LONGEST_LABEL:,} characters")
+
+
+def check_time(value: object, what: str) -> None:
+    """Refuse a time that has no zone."""
+    if not isinstance(value, datetime) or value.utcoffset() is None:
+        raise InputError(f"{what} is {value!r:.60}; give a datetime with a time zone, such as datetime.now(UTC)")
+
+
+def check_context(context: Mapping[str, str | None]) -> None:
+    """Refuse a context that is not a few short labels. A label that is None or empty counts as absent."""
+    if not isinstance(context, dict | Mapping) or len(context) > MOST_CONTEXT_LABELS:
+        raise InputError(f'give the context as at most {MOST_CONTEXT_LABELS} labels, such as {{"device": "phone"}}')
+    for name, label in context.items():
+        check_label(name, "the name of a context label")
+        if label:
+            check_label(label, "a context label")
+
+
+def checked_location(value: object) -> Location:
+    """`value` as a label or a pair of floats."""
+    if isinstance(value, str):
+        check_label(value, "a place")
+        return value
+    match value:
+        case [Real() as north, Real() as east] if abs(float(north)) <= 90 and abs(float(east)) <= 180:
+            return float(north), float(east)
+    raise InputError(f"the place {value!r:.60} is not a name, or a latitude and a longitude in degrees")

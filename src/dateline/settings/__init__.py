@@ -1,0 +1,24 @@
+"""Everything that can be set on an engine. An unknown name is an error."""
+
+from dataclasses import dataclass, field
+
+from dateline.settings.live import LiveSettings
+from dateline.settings.near import NearSettings
+from dateline.settings.places import PlaceSettings
+from dateline.settings.topics import TopicSettings
+from dateline.settings.warp import WarpSettings
+
+__all__ = ["LiveSettings", "NearSettings", "PlaceSettings", "Settings", "TopicSettings", "WarpSettings"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """`language` names a Snowball stemmer ("portuguese", "de"); a language that has none is left unstemmed."""
+
+    language: str = "english"
+    seed: int = 0
+    live: LiveSettings = field(default_factory=LiveSettings)
+    warp: WarpSettings = field(default_factory=WarpSettings)
+    places: PlaceSettings = field(default_factory=PlaceSettings)
+    topics: TopicSettings = field(default_factory=TopicSettings)
+    near: NearSettings = field(default_factory=NearSettings)

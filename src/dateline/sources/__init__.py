@@ -1,0 +1,1 @@
+"""Readers of outside files: click logs, articles and Wikipedia dumps."""

@@ -1,0 +1,89 @@
+"""The words of a site's articles, counted as they are published."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from dateline.arrays import Floats, Rows, grown
+from dateline.text.words import stems
+
+
+class Bag(NamedTuple):
+    """A text's term numbers, in rising order, and how often each occurs in its title and in its body."""
+
+    terms: Rows
+    in_title: Floats
+    in_body: Floats
+
+
+_EMPTY = Bag(np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(0, np.float32))
+
+
+class Corpus:
+    """Bags of words by catalogue row. A term keeps its number, so the vocabulary only grows at its end."""
+
+    def __init__(self, language: str = "english") -> None:
+        self.language = language
+        self.vocabulary: dict[str, int] = {}
+        self.bags: dict[int, Bag] = {}
+        """Only for the articles that have text."""
+        self.changes = 0
+        """How many times a text has been added or changed."""
+        self._frequency: Floats = np.zeros(0, np.float32)
+
+    def put(self, row: int, title: str, body: str) -> None:
+        """Set or replace an article's text."""
+        self._frequency[self.bags.pop(row, _EMPTY).terms] -= 1
+        self.changes += 1
+        number = self.vocabulary.setdefault
+        head, rest = (
+            Counter([number(stem, len(self.vocabulary)) for stem in stems(text, self.language)])
+            for text in (title, body)
+        )
+        if terms := sorted(head.keys() | rest.keys()):
+            in_title, in_body = (np.array([part.get(term, 0) for term in terms], np.float32) for part in (head, rest))
+            self.bags[row] = bag = Bag(np.array(terms, np.int32), in_title, in_body)
+            self._frequency = grown(self._frequency, len(self.vocabulary))
+            self._frequency[bag.terms] += 1
+
+    def idf(self, terms: Rows | None = None) -> Floats:
+        """The smoothed inverse document frequency of some terms, or of all."""
+        frequency = self._frequency[: len(self.vocabulary)] if terms is None else self._frequency[terms]
+        return np.log((len(self.bags) + 1) / (frequency + 0.5), dtype=np.float32)
+
+    def counts(self, rows: Iterable[int], *, title: float = 1, body: float = 1) -> sparse.csr_array:
+        """Articles by terms: the counts in the title times `title`, plus those in the body times `body`."""
+        bags = [self.bags.get(int(row), _EMPTY) for row in rows]
+        terms, in_title, in_body = (np.concatenate(part) for part in zip(_EMPTY, *bags, strict=True))
+        starts = np.cumsum([0, *(len(bag.terms) for bag in bags)], dtype=np.int32)
+        values = np.float32(title) * in_title + np.float32(body) * in_body
+        matrix = sparse.csr_array((values, terms, starts), shape=(len(bags), len(self.vocabulary)))
+        matrix.eliminate_zeros()
+        return matrix
+
+    def count_texts(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Texts by terms, for texts outside the corpus, such as a place's name. Unknown words are dropped."""
+        known = self.vocabulary
+        cells = [
+            (n, known[stem]) for n, text in enumerate(texts) for stem in stems(text, self.language) if stem in known
+        ]
+        where = np.array(cells, np.int32).reshape(-1, 2).T
+        return sparse.csr_array((np.ones(len(cells), np.float32), tuple(where)), shape=(len(texts), len(known)))
+
+
+def tf_idf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
+    """Rows of unit length, weighted (1 + log count) × idf."""
+    weights = counts.astype(np.float32)
+    weights.data = (1 + np.log(weights.data)) * idf[weights.indices]
+    return unit_rows(weights)
+
+
+def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    """`matrix` with each row scaled to length 1. A row of zeros stays so."""
+    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    scaled = matrix.copy()
+    scaled.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
+    return scaled
