@@ -1,0 +1,51 @@
+from collections import Counter
+
+import pytest
+
+from dateline import InputError
+from dateline.demo.newspaper import generate
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return generate(days=4, sessions_per_day=600, seed=1)
+
+
+def test_a_seed_repeats_and_another_differs():
+    first, again, other = (generate(days=1, sessions_per_day=30, seed=seed) for seed in (3, 3, 4))
+    assert first == again
+    assert first.reads != other.reads
+
+
+def test_reads_are_in_order_and_follow_publication(paper):
+    published = {article.id: article.published for article in paper.articles}
+    assert [read.time for read in paper.reads] == sorted(read.time for read in paper.reads)
+    assert all(published[read.article] <= read.time for read in paper.reads)
+
+
+def test_most_sessions_are_one_read_and_readers_return(paper):
+    lengths = Counter(read.session for read in paper.reads)
+    assert 0.5 < sum(length == 1 for length in lengths.values()) / len(lengths) < 0.6
+    assert len({(read.session, read.article) for read in paper.reads}) == len(paper.reads)
+    assert len({read.reader for read in paper.reads}) < len(lengths) / 2
+
+
+def test_most_stories_name_their_town_and_some_are_tagged(paper):
+    named = [article for article in paper.articles if paper.town_of[article.id] in article.body]
+    tagged = [article for article in paper.articles if article.places]
+    assert 0.75 < len(named) / len(paper.articles) < 0.95
+    assert 0.15 < len(tagged) / len(paper.articles) < 0.4
+    assert all(article.places == (paper.town_of[article.id],) for article in tagged)
+
+
+def test_local_reads_reveal_the_town_of_a_story_that_names_none(paper):
+    unnamed = {article.id for article in paper.articles if paper.town_of[article.id] not in article.body}
+    reads = [read for read in paper.reads if read.article in unnamed]
+    share = Counter(read.place for read in paper.reads)
+    by_chance = sum(share[paper.town_of[read.article]] for read in reads) / len(paper.reads)
+    assert sum(read.place == paper.town_of[read.article] for read in reads) > 2 * by_chance
+
+
+def test_an_empty_newspaper_is_refused():
+    with pytest.raises(InputError, match="at least one day"):
+        generate(days=0)
