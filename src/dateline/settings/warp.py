@@ -2,7 +2,44 @@
 
 from dataclasses import dataclass
 
+from dateline.settings.checks import check_range
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WarpSettings:
-    """Settings of Algorithm 1."""
+    """Settings of `1-gram`, `2-gram` and `whole-t`. docs/metric-embedding.md explains each."""
+
+    dimensions: int = 32
+    """k, the size of the space that readers and articles share."""
+    learning_rate: float = 0.5
+    """γ at the first step. It falls in a straight line to zero at the last."""
+    regularisation: float = 0.001
+    """ν, the weight of the squared norms."""
+    max_norm: float = 2.0
+    """The radius of the ball that every column is projected into."""
+    epochs: float = 5.0
+    """The stop criterion: steps, as a multiple of the number of samples."""
+    max_draws: int = 50
+    """The most negatives drawn in search of one that violates the margin."""
+    halvings: float = 6.0
+    """How often a sample's chance halves from the newest read to the oldest. Zero picks evenly, as the paper does."""
+    search: bool = False
+    """Whether each training starts with the paper's grid search."""
+    threads: int = 1
+    """Only one thread repeats exactly from a seed."""
+    hours: float = 4.0
+    """How far back an engine's training reads go."""
+    fewest_reads: int = 10_000
+    """A site that has fewer reads in those hours reaches further back."""
+    most_reads: int = 1_000_000
+    """A site that has more keeps the newest."""
+
+    def __post_init__(self) -> None:
+        check_range(self, "dimensions", "threads", low=1, high=1024)
+        check_range(self, "max_draws", low=1, high=1e9)
+        check_range(self, "learning_rate", "max_norm", low=1e-9)
+        check_range(self, "epochs", "hours", low=1e-3, high=1e4)
+        check_range(self, "regularisation", low=0, high=1e3)
+        check_range(self, "halvings", low=0, high=100)
+        check_range(self, "most_reads", low=2, high=1e8)
+        check_range(self, "fewest_reads", low=0, high=1e8)
