@@ -1,0 +1,107 @@
+"""The concept base, and Explicit Semantic Analysis of a text (Gabrilovich and Markovitch 2009)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from dateline.arrays import Floats
+from dateline.errors import InputError
+from dateline.progress import Progress, silent
+from dateline.text.corpus import Corpus, tf_idf, unit_rows
+from dateline.text.words import stems
+from dateline.topics.concepts import folder
+from dateline.topics.concepts.lines import MOST_CONCEPTS, Concept, most_linked
+from dateline.topics.pruning import strongest
+
+CONCEPTS_PER_TERM = 200
+_PARTS = ("data", "indices", "indptr")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConceptBase:
+    """Concepts, the words that evoke them, and the links among them.
+
+    >>> base = ConceptBase.build([Concept("Cat", "Cats purr and hunt.", ["Dog"]), Concept("Dog", "Dogs bark.")])
+    >>> base.vectors(["a barking dog"]).toarray().round(2).tolist()
+    [[0.0, 1.0]]
+    """
+
+    language: str
+    titles: list[str]
+    terms: dict[str, int]
+    idf: Floats
+    index: sparse.csr_array
+    """Terms by concepts: TF-IDF weights, with only each term's strongest concepts."""
+    links: sparse.csr_array
+    """Concepts by concepts: 1 where the row links to the column."""
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    @classmethod
+    def build(cls, concepts: Iterable[Concept], *, language: str = "english", progress: Progress = silent) -> Self:
+        """Index all of `concepts`, holding one text at a time. A link to a title not among them is dropped."""
+        corpus, titles, targets = Corpus(language), list[str](), list[Sequence[str]]()
+        for concept in concepts:
+            corpus.put(len(titles), concept.title, concept.text)
+            titles.append(concept.title)
+            targets.append(concept.links)
+            progress("Indexing concepts", len(titles), None)
+        if not corpus.bags:
+            raise InputError("no concept has any words; give concepts with a title and a text")
+        idf = corpus.idf()
+        index = strongest(tf_idf(corpus.counts(range(len(titles))), idf).T.tocsr(), CONCEPTS_PER_TERM)
+        return cls(language, titles, corpus.vocabulary, idf, index, _link_graph(titles, targets))
+
+    @classmethod
+    def load(
+        cls, path: str | Path, *, language: str = "english", most: int = MOST_CONCEPTS, progress: Progress = silent
+    ) -> Self:
+        """Open a folder that `save` wrote, or index a JSON Lines file of title, text and links, plain or gzip.
+
+        `language` and `most`, the number of most linked concepts to keep, apply to JSON Lines only.
+        """
+        path = Path(path)
+        if not path.is_dir():
+            return cls.build(most_linked(path, most), language=language, progress=progress)
+        manifest, arrays = folder.read(path)
+        try:
+            titles, terms = manifest["titles"], {term: n for n, term in enumerate(manifest["terms"])}
+            index, links = (
+                sparse.csr_array(tuple(arrays[f"{name}.{part}"] for part in _PARTS), shape=(height, len(titles)))
+                for name, height in (("index", len(terms)), ("links", len(titles)))
+            )
+            index.check_format()
+            links.check_format()
+            return cls(manifest["language"], titles, terms, arrays["idf"], index, links)
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged, as its manifest does not fit its arrays; {folder.REBUILD}") from None
+
+    def save(self, path: str | Path) -> None:
+        """Write a folder, whole or not at all. It may replace an earlier base, and nothing else."""
+        matrices = {"index": self.index, "links": self.links}
+        arrays = {f"{name}.{part}": getattr(matrix, part) for name, matrix in matrices.items() for part in _PARTS}
+        fields = {"language": self.language, "titles": self.titles, "terms": list(self.terms)}
+        folder.write(Path(path), fields, arrays | {"idf": self.idf})
+
+    def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Texts by concepts: ESA vectors of length 1, or 0 where no word is known. Their products are cosines."""
+        known = self.terms
+        cells = [(n, known[s]) for n, text in enumerate(texts) for s in stems(text, self.language) if s in known]
+        return unit_rows(tf_idf(_ones_at(cells, (len(texts), len(known))), self.idf) @ self.index)
+
+
+def _link_graph(titles: list[str], targets: list[Sequence[str]]) -> sparse.csr_array:
+    number = {title: n for n, title in enumerate(titles)}
+    edges = {(n, number[title]) for n, links in enumerate(targets) for title in links if number.get(title, n) != n}
+    return _ones_at(sorted(edges), (len(titles), len(titles)))
+
+
+def _ones_at(cells: list[tuple[int, int]], shape: tuple[int, int]) -> sparse.csr_array:
+    """A cell named twice holds 2."""
+    where = np.array(cells, np.int32).reshape(-1, 2).T
+    return sparse.csr_array((np.ones(len(cells), np.float32), tuple(where)), shape=shape)
