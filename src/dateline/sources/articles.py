@@ -1,0 +1,114 @@
+"""Files of articles."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+
+import polars as pl
+
+from dateline.errors import InputError
+from dateline.progress import Progress, silent
+from dateline.records import Article, Location
+from dateline.sources.tables import Layout, Paths, one_spelling, read_table
+from dateline.sources.times import DateOrder, parse_times
+from dateline.sources.urls import without_tracking
+
+LAYOUT = Layout(
+    names={
+        "id": "article_id id article story_id content_id item_id post_id news_id guid url link",
+        "title": "title headline post_title article_title heading",
+        "body": "body text content article_body body_text full_text post_content summary description abstract",
+        "url": "url link canonical_url permalink web_url",
+        "published": "published published_at published_time published_date publish_date publish_time date_published "
+        "pub_date publication_date first_published post_date created_at created_at_ts created timestamp datetime date "
+        "time",
+        "section": "section section_name section_id category category_name category_id desk",
+        "places": "places place locations location towns town cities city dateline",
+    },
+    required=[["id"]],
+    flag="--article-column",
+)
+
+_NUMBER = r"[+-]?\d{1,3}(?:\.\d+)?"
+_LONGEST_PLACES = 200_000
+
+
+def read_articles(
+    paths: Paths,
+    *,
+    columns: Mapping[str, str] | None = None,
+    zone: str = "UTC",
+    date_order: DateOrder | None = None,
+    progress: Progress = silent,
+) -> list[Article]:
+    """The articles in the files' order. An id that comes again is an update: its last row stands, at its first place.
+
+    `columns` maps a role of `LAYOUT` to the name of its column, where that is not a usual one.
+    """
+    table = read_table(paths, LAYOUT, columns, progress)
+    table.refuse_rounded("id")
+    rows = table.rows.select(
+        without_tracking(table.rows["id"]),
+        pl.col("title", "body").fill_null("").str.normalize("NFC"),
+        "url",
+        parse_times(table, "published", zone=zone, date_order=date_order),
+        one_spelling(table.rows["section"]),
+        pl.col("places").str.normalize("NFC"),
+    )
+    articles: dict[str, Article] = {}
+    for row, (id, title, body, url, published, section, places) in enumerate(rows.iter_rows()):
+        try:
+            if id is None:
+                raise InputError("the article has no id; give it one, or remove the row")
+            articles[id] = Article(id, title, body, url, _real(published), section, parse_places(places or ""))
+        except InputError as error:
+            raise InputError(f"{table.where(row)}: {error}") from None
+    if not articles:
+        raise InputError(f"{table.files[0]} holds no articles; export it again")
+    return list(articles.values())
+
+
+def parse_places(cell: str) -> list[Location]:
+    """The places in a cell: a list, or names between semicolons, bars or line breaks. A comma is part of a name.
+
+    >>> parse_places("Paris, Texas; Leeds | 53.9, -1.7")
+    ['Paris, Texas', 'Leeds', (53.9, -1.7)]
+    >>> parse_places('["Otley", [53.9, -1.7]]') == parse_places("['Otley', (53.9, -1.7)]") == ['Otley', (53.9, -1.7)]
+    True
+    """
+    if len(cell) > _LONGEST_PLACES:
+        raise InputError(f"the places are over {_LONGEST_PLACES:,} characters; check which column holds them")
+    if not cell.startswith("["):
+        return [_place(part) for part in re.split(r"[;|\n]", cell) if part.strip()]
+    items = None
+    # pandas writes a list as Python does, and an array without its commas.
+    for parse, text in ((json.loads, cell), (ast.literal_eval, re.sub(r"""(['"])\s+(['"])""", r"\1,\2", cell))):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            items = parse(text)
+            break
+    if not isinstance(items, list):
+        raise InputError(f'the places {cell!r:.60} are not a list; write ["Leeds", "Otley"] or Leeds; Otley')
+    if len(items) == 2 and all(re.fullmatch(_NUMBER, str(item)) and "." in str(item) for item in items):
+        items = [items]
+    return [_place(item) for item in items if item is not None and str(item).strip()]
+
+
+def _place(item: object) -> Location:
+    match item:
+        case {"name": str(name)}:
+            return name
+        case [north, east] | {"latitude": north, "longitude": east} | {"lat": north, "lon": east}:
+            if isinstance(pair := _place(f"{north}, {east}"), tuple):
+                return pair
+        case str() | int():
+            point = re.fullmatch(rf"({_NUMBER})\s*,\s*({_NUMBER})", name := str(item).strip())
+            return (float(point[1]), float(point[2])) if point else name
+    raise InputError(f"the place {item!r:.60} is not a name, or a latitude and a longitude")
+
+
+def _real(published: datetime | None) -> datetime | None:
+    """Publishing systems write zero, or the year 1, for a date that they do not have."""
+    return published if published and published.year > 1 and abs(published.timestamp()) > 86_400 else None

@@ -1,0 +1,177 @@
+"""One file of CSV, TSV, JSON Lines or Parquet, as columns of text."""
+
+import csv
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from dateline.errors import InputError
+
+PARQUET = {".parquet", ".pq"}
+JSON_LINES = {".jsonl", ".ndjson", ".json"}
+SUFFIXES = PARQUET | JSON_LINES | {".csv", ".tsv", ".tab"}
+
+LONGEST_LINE = 16_000_000
+MOST_ROWS = 50_000_000
+LINES_ABOVE_HEADER = 30
+LINE = "#line"
+_ROWS_AT_ONCE = 20_000
+
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+
+
+class Cells(NamedTuple):
+    """`frame` has `LINE`, and each wanted column that the file has, under its plain name."""
+
+    frame: pl.DataFrame
+    header: list[str]
+    header_line: int
+
+
+@lru_cache(4_096)
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation.
+
+    >>> plain(" Session ID"), plain("session_id")
+    ('sessionid', 'sessionid')
+    """
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def suffix(path: Path) -> str:
+    """The ending that names a file's format, such as ".csv" for clicks.CSV.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_cells(path: Path, wanted: Collection[str]) -> Cells:
+    """The columns whose plain names are wanted. Numbers keep their digits, and a list becomes JSON text."""
+    if suffix(path) in PARQUET:
+        return _parquet(path, wanted)
+    try:
+        return (_json_lines if suffix(path) in JSON_LINES else _delimited)(path, wanted)
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 CSV or JSON Lines, or as Parquet") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is not a whole gzip file ({error}); copy or compress it again") from None
+
+
+def _parquet(path: Path, wanted: Collection[str]) -> Cells:
+    try:
+        scan = pl.scan_parquet(path, glob=False)
+        if scan.select(pl.len()).collect().item() > MOST_ROWS:
+            raise InputError(f"{path} has over {MOST_ROWS:,} rows; give a shorter period")
+        scan = scan.unnest(pl.selectors.struct(), separator=".")
+        schema = scan.collect_schema()
+        columns = {plain(name): _text(name, kind) for name, kind in reversed(schema.items()) if plain(name) in wanted}
+        return Cells(scan.with_row_index(LINE, 1).select(LINE, **columns).collect(), schema.names(), 1)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{path} cannot be read as Parquet ({str(error).splitlines()[0]}); export it again") from None
+
+
+def _text(name: str, kind: pl.DataType) -> pl.Expr:
+    if kind.is_nested():
+        return pl.struct(v=pl.col(name)).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
+    text = pl.col(name).cast(pl.String)
+    # A column of whole numbers with a gap in it is often saved as floats.
+    return text.str.strip_suffix(".0") if kind.is_float() else text
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), 1):
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{path} line {number} is over {LONGEST_LINE:,} characters; put one row on a line")
+            if number > MOST_ROWS:
+                raise InputError(f"{path} has over {MOST_ROWS:,} lines; give a shorter period")
+            yield line
+
+
+def _delimited(path: Path, wanted: Collection[str]) -> Cells:
+    lines = _lines(path)
+    top = list(islice(lines, LINES_ABOVE_HEADER + 1))
+    if not any(map(str.strip, top)):
+        raise InputError(f"{path} is empty; export it again, or leave it out")
+
+    def likeness(guess: tuple[int, str]) -> tuple[int, int]:
+        cells = top[guess[0]][:100_000].split(guess[1])
+        known = len({plain(cell) for cell in cells if plain(cell) in wanted})
+        return known, -guess[0] if known else len(cells)
+
+    above, separator = max(((n, separator) for n in range(len(top)) for separator in ",\t;|"), key=likeness)
+    reader = csv.reader(chain(top[above:], lines), delimiter=separator, skipinitialspace=True, strict=True)
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        line = above + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = above + reader.line_num + 1
+        except csv.Error as error:
+            remedy = "put the cell in quotes, and double each quote inside it"
+            raise InputError(f"{path} line {line} has a stray or unclosed quote ({error}); {remedy}") from None
+
+    rows = numbered()
+    _, header = next(rows)
+    places = {plain(name): n for n, name in reversed(list(enumerate(header))) if plain(name) in wanted}
+
+    def records() -> Iterator[list[Any]]:
+        for line, cells in rows:
+            if len(cells) != len(header):
+                if "".join(cells[len(header) :]).strip():
+                    cause = f"has {len(cells)} cells under {len(header)} column names"
+                    raise InputError(f"{path} line {line} {cause}; put quotes round a cell that holds {separator!r}")
+                cells += [""] * (len(header) - len(cells))
+            # Files joined end to end repeat their header.
+            if cells != header and any(map(str.strip, cells)):
+                yield [line, *[cells[n] for n in places.values()]]
+
+    schema = _schema(places)
+    return Cells(_stack(records(), lambda batch: pl.DataFrame(batch, schema, orient="row")), header, above + 1)
+
+
+def _json_lines(path: Path, wanted: Collection[str]) -> Cells:
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+    header: dict[str, None] = {}
+
+    def records() -> Iterator[dict[str, Any]]:
+        for number, line in enumerate(_lines(path), 1):
+            if line.isspace():
+                continue
+            try:
+                record = decode(line)
+                if not isinstance(record, dict):
+                    raise ValueError
+            except (ValueError, RecursionError):
+                cause = f"{line.strip()!r:.60} is not one JSON object"
+                raise InputError(f"{path} line {number}: {cause}; write each row as {{...}} on its own line") from None
+            for key in [key for key, value in record.items() if isinstance(value, dict)]:
+                record.update({f"{key}.{inner}": value for inner, value in record.pop(key).items()})
+            header.update(dict.fromkeys(record))
+            yield {LINE: number} | {
+                plain(key): value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                for key, value in record.items()
+                if value is not None and plain(key) in wanted
+            }
+
+    frame = _stack(records(), lambda batch: pl.DataFrame(batch, _schema(n for n in map(plain, header) if n in wanted)))
+    if not header:
+        raise InputError(f"{path} is empty; export it again, or leave it out")
+    return Cells(frame, list(header), frame[LINE][0])
+
+
+def _schema(names: Iterable[str]) -> pl.Schema:
+    return pl.Schema({LINE: pl.UInt32(), **dict.fromkeys(names, pl.String())})
+
+
+def _stack(records: Iterator[Any], as_frame: Callable[[list[Any]], pl.DataFrame]) -> pl.DataFrame:
+    """Python's rows take ten times the room of a frame's, so only a few are held at once."""
+    frames = [as_frame(batch) for batch in iter(lambda: list(islice(records, _ROWS_AT_ONCE)), [])]
+    return pl.concat(frames or [as_frame([])], how="diagonal")

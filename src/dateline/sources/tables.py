@@ -1,0 +1,132 @@
+"""Files as people have them, as one table of text whose columns are named by their roles."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from dateline.errors import InputError
+from dateline.progress import Progress, silent
+from dateline.sources.formats import LINE, MOST_ROWS, PARQUET, SUFFIXES, plain, read_cells, suffix
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+FILE = "#file"
+_BLANKS = ["", "-", "null", "NULL", "None", "undefined", "NaN", "nan", "NA", "N/A", "n/a", "\\N", "(not set)"]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What a kind of file holds."""
+
+    names: Mapping[str, str]
+    """For each role, its column's usual names, best first and with spaces between."""
+    required: Sequence[Sequence[str]]
+    """A file must have one role from each group."""
+    flag: str
+    """The command's flag that names a column, for messages."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`rows` has a column of text for each role, null where blank, and each row's `FILE` number and `LINE`."""
+
+    rows: pl.DataFrame
+    files: list[Path]
+
+    def where(self, row: int) -> str:
+        """Where a row came from, such as "clicks.csv line 812"."""
+        return _where(self.files[self.rows[FILE][row]], self.rows[LINE][row])
+
+    def refuse(self, wrong: pl.Series, role: str, complaint: str) -> None:
+        """Raise for the first row that is `wrong`, quoting its cell before the complaint."""
+        if wrong.any():
+            row = wrong.arg_true()[0]
+            raise InputError(f"{self.where(row)}: {self.rows[role][row]!r:.80} {complaint}")
+
+    def refuse_rounded(self, *roles: str) -> None:
+        """A spreadsheet saves a long number as 1.50695E+15, which would merge ids or times that differ."""
+        for role in roles:
+            rounded = self.rows[role].str.contains(r"^\d([.,]\d{1,8})?E\+\d\d$")
+            self.refuse(rounded, role, f"was rounded by a spreadsheet; export the {role} column again, as text")
+
+
+def read_table(
+    paths: Paths, layout: Layout, columns: Mapping[str, str] | None = None, progress: Progress = silent
+) -> Table:
+    """Read files, and the files in folders. `columns` names a role's column, or with "" leaves the role empty."""
+    columns = columns or {}
+    if unknown := sorted(columns.keys() - layout.names.keys()):
+        raise InputError(f"{unknown[0]!r} is not a column's role; give one of {', '.join(layout.names)}")
+    taken = set(map(plain, columns.values()))
+    names = {role: [n for n in map(plain, usual.split()) if n not in taken] for role, usual in layout.names.items()}
+    names |= {role: [plain(name)] if name else [] for role, name in columns.items()}
+    files, frames = _files(paths), list[pl.DataFrame]()
+    for number, path in enumerate(files):
+        progress("Reading files", number, len(files))
+        frames.append(_read_file(path, layout, names, columns).with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
+        if sum(map(len, frames)) > MOST_ROWS:
+            raise InputError(f"the files up to {path} have over {MOST_ROWS:,} rows; give a shorter period")
+    return Table(pl.concat(frames), files)
+
+
+def one_spelling(labels: pl.Series) -> pl.Series:
+    """Labels that differ only in letter case or in how an accent is stored, all spelled as the first of them.
+
+    >>> one_spelling(pl.Series(["Sport", "SPORT", None])).to_list()
+    ['Sport', 'Sport', None]
+    """
+    found = labels.drop_nulls().unique(maintain_order=True).to_frame("label")
+    composed = pl.col("label").str.normalize("NFC")
+    changes = found.with_columns(first=composed.first().over(composed.str.to_lowercase()))
+    changes = changes.filter(pl.col("label") != pl.col("first"))
+    return labels.replace(changes["label"], changes["first"]) if len(changes) else labels
+
+
+def _files(paths: Paths) -> list[Path]:
+    files: dict[Path, Path] = {}
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if not path.exists():
+            raise InputError(f"{path} does not exist; check the path")
+        found = sorted(file for file in path.rglob("*") if _is_table(file, path)) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path} holds no CSV, TSV, JSON Lines or Parquet file; name the files themselves")
+        for file in found:
+            files.setdefault(file.resolve(), file)
+    if not files:
+        raise InputError("no file was given; name a file or a folder")
+    return list(files.values())
+
+
+def _is_table(file: Path, folder: Path) -> bool:
+    hidden = any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
+    return not hidden and suffix(file) in SUFFIXES and file.is_file()
+
+
+def _read_file(path: Path, layout: Layout, names: Mapping[str, list[str]], named: Mapping[str, str]) -> pl.DataFrame:
+    cells, header, line = read_cells(path, {name for usual in names.values() for name in usual})
+    present = {role: [name for name in usual if name in cells.columns] for role, usual in names.items()}
+    has = f"its columns are {', '.join(map(repr, header)):.600}"
+    for role, name in named.items():
+        if name and not present[role]:
+            raise InputError(f"{_where(path, line)}: there is no column {name!r}; {has}")
+    for group in layout.required:
+        if not any(present[role] for role in group):
+            remedy = f"name it with {layout.flag} {group[0]}=NAME"
+            raise InputError(f"{_where(path, line)}: found no {' or '.join(group)} column; {remedy}; {has}")
+
+    def best(role: str) -> pl.Series:
+        """Exports hold columns that a site never fills, so the first with any value wins."""
+        for name in present[role]:
+            text = cells[name].str.strip_chars(" \t\r\n\0\xa0\ufeff")
+            if not (blank := text.is_in(_BLANKS)).all():
+                return text.set(blank, None) if blank.any() else text
+        return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+
+    return pl.DataFrame({LINE: cells[LINE]} | {role: best(role) for role in names})
+
+
+def _where(path: Path, line: int) -> str:
+    return f"{path} {'row' if suffix(path) in PARQUET else 'line'} {line}"
