@@ -1,0 +1,93 @@
+"""Precision, recall and F1 of finding towns in news whose place names people have marked.
+
+    python benchmarks/places.py MENTIONS.jsonl.gz [--speed ARTICLES.jsonl.gz]
+
+A line holds `site`, `text` and `mentions`, each with `start`, `end`, `town`, `latitude` and `longitude`. A find is
+right when it overlaps a marked town within 161 km. Finds on other marked places are ignored, and the rest are wrong.
+Sites are split by a checksum of their name: the rules were tuned on the even half only.
+"""
+
+import argparse
+import gzip
+import json
+import time
+import zlib
+from collections import Counter, defaultdict
+
+from dateline.places import Locator, find_places, kilometres
+
+TOLERANCE_KM = 161
+CONFIDENT = 0.7
+
+
+def read(path):
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def is_tuning(story):
+    return zlib.crc32(story["site"].encode()) % 2 == 0
+
+
+def tally(story, found):
+    counts = Counter(towns=sum(mark["town"] for mark in story["mentions"]))
+    claimed = set()
+    for mention in found:
+        marks = [mark for mark in story["mentions"] if mark["start"] < mention.end and mention.start < mark["end"]]
+        towns = [mark for mark in marks if mark["town"]]
+        if marks and not towns:
+            continue
+        counts["found"] += 1
+        here = mention.place.latitude, mention.place.longitude
+        for mark in towns:
+            if mark["start"] not in claimed and kilometres(*here, mark["latitude"], mark["longitude"]) <= TOLERANCE_KM:
+                claimed.add(mark["start"])
+                break
+    counts["right"] = len(claimed)
+    return counts
+
+
+def alone(stories):
+    """Each story by itself, as `find_places` sees it."""
+    return sum((tally(story, find_places(story["text"])) for story in stories), Counter())
+
+
+def with_learned_home(stories):
+    """Each site's stories in turn, the home area being learned from the finds in those before."""
+    locators, counts = defaultdict(Locator), Counter()
+    for story in stories:
+        locator = locators[story["site"]]
+        found = locator.find(story["text"])
+        locator.learn(mention.place for mention in found if mention.confidence >= CONFIDENT)
+        counts += tally(story, found)
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("mentions")
+    parser.add_argument(
+        "--speed", metavar="ARTICLES", help="also time `find` on these articles, and resolve their tags"
+    )
+    arguments = parser.parse_args()
+    stories = read(arguments.mentions)
+    halves = {"tuning": [s for s in stories if is_tuning(s)], "held out": [s for s in stories if not is_tuning(s)]}
+    for method in (alone, with_learned_home):
+        for name, part in (halves | {"all": stories}).items():
+            counts = method(part)
+            right, found, towns = counts["right"], counts["found"], counts["towns"]
+            print(
+                f"{method.__name__:18} {name:9} {len(part):4} stories  precision {right / found:.3f}  "
+                f"recall {right / towns:.3f}  F1 {2 * right / (found + towns):.3f}"
+            )
+    if arguments.speed:
+        articles, locator = read(arguments.speed), Locator()
+        began = time.process_time()
+        mentions = sum(len(locator.find(f"{article['title']}\n{article['body']}")) for article in articles)
+        print(f"{mentions:,} mentions in {len(articles):,} articles: {time.process_time() - began:.1f} s of CPU")
+        tags = [locator.resolve(tag) for article in articles for tag in article["places"]]
+        print(f"{sum(place is not None for place in tags):,} of {len(tags):,} tags resolve")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""What the words around a name say about whether it is a place. Evidence is in powers of ten of the odds."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from dateline.places.spans import Span
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_TITLES = _words(
+    """mr mrs ms miss mx dr prof professor sir dame lord lady baroness rev reverend father sister bishop pastor rabbi
+    imam president senator sen rep representative congressman congresswoman gov governor mayor councillor cllr coun
+    councilman councilwoman alderman commissioner minister secretary chancellor judge justice sheriff deputy officer
+    detective det constable pc dc ds sgt sergeant insp inspector supt superintendent chief lt capt captain col gen maj
+    cpl pte coach manager chairman chairwoman director spokesman spokeswoman attorney king queen prince princess duke
+    duchess hurricane storm"""
+)
+_AT = _words("in near outside across around throughout downtown suburban rural neighbouring neighboring em en à")
+_TOWARDS = _words("at from of to into between toward towards via through visit visited visiting de")
+_PARTS = _words(
+    """north south east west northern southern eastern western northeast northwest southeast southwest central greater
+    inner downtown metro"""
+)
+_GRAMMAR = _words(
+    """a an the and but or as by for if on with when while after before since although because both this that these
+    two three four five some many most several former last now then yesterday today meanwhile however"""
+)
+_OTHER_FEATURES = _words("lake river mount mt cape fort ft camp st saint san santa port")
+# "Leeds Road" is in Bradford, and "Hudson River" is no town.
+_STREETS = _words(
+    """street st road rd avenue ave lane ln drive dr boulevard blvd way place square terrace crescent close parkway
+    highway pike trail circle plaza row river creek lake canal bay island mountain mountains county counties parish
+    hall house building inc corp co ltd plc llc brothers bros sons jr sr"""
+)
+_LOCAL_THINGS = _words(
+    """police fire council councillor councillors city town village borough township district area region suburb
+    suburbs mayor magistrates crown municipal high school schools public community library airport station hospital
+    infirmary general memorial regional central international chamber board residents resident native man woman men
+    women teen teenager boy girl couple family mum mom dad officials firefighters business businesses based home"""
+)
+_SPEECH = _words("said says told added wrote explained asked replied testified admitted denied pleaded died who")
+
+_AFTER = re.compile(r"(['’][sS]?)?([ \xa0-]|, )([^\W_]{1,30})(\.?)")
+_HEADLINE = re.compile(r".{0,300}?(?=\n|(?<=\w{3})[.?!] |\Z)")
+_LONG_LOWER_WORD = re.compile(r"\b[a-z]{5}|\b[a-z]{4}(?<!with)(?<!from)(?<!into)(?<!over)")
+_LOWER_WORD = re.compile(r"(?<![\w@./])[a-z]{2,30}\b(?![@/]|\.\w)")
+# What follows a dateline: perhaps a region, a date and an agency, and then a dash or a colon.
+_DATELINE_END = re.compile(r"(?:, ?[A-Z][\w. ]{1,24}){0,2},? ?(?:\([^()\n]{1,30}\) ?)?(?:[—–:]|--|-\s)")
+_DATELINE_WITHIN = 400
+
+
+class Cue(NamedTuple):
+    """`weight` favours a place. `personal` marks part of a person's name, and `uncased` a capital that any word
+    would have had there."""
+
+    weight: float
+    personal: bool = False
+    uncased: bool = False
+    dateline: bool = False
+
+
+class Context:
+    """One text, read for cues."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        headline = _HEADLINE.match(text)
+        title_case = headline and headline[0].count(" ") >= 3 and not _LONG_LOWER_WORD.search(headline[0])
+        self._capitalised_until = headline.end() if headline and title_case else 0
+
+    @cached_property
+    def _lower_case(self) -> frozenset[str]:
+        return frozenset(_LOWER_WORD.findall(self._text))
+
+    def cue(self, span: Span) -> Cue:
+        """The evidence at one span."""
+        name = self._text[span.start : span.end]
+        line = self._text[max(0, span.start - 60) : span.start].rpartition("\n")[2]
+        *earlier, before = line.split() or [""]
+        titled = before.rstrip(".").lower() in _TITLES and (before[0].isupper() or before[-1] != ".")
+        initial = len(before) == 2 and before[0].isupper() and before[1] == "."
+        opens = not (titled or initial) and _ends_sentence(before)
+        if opens and self._is_dateline(span, name, line):
+            return Cue(3, dateline=True)
+        if span.qualified:
+            return Cue(3)
+
+        shouted = name.isupper() or span.start < self._capitalised_until
+        if name.isupper() and len(name) <= 3 and span.senses[0].place.kind != "country":
+            return Cue(-2, uncased=True)
+        after = _AFTER.match(self._text, span.end)
+        possessive, gap, following = after.group(1, 2, 3) if after else ("", "", "")
+        left, right = before.lower(), following.lower()
+        adjoins = gap not in ("", ", ") and not possessive
+        if titled and not (adjoins and right in _LOCAL_THINGS):
+            return Cue(-3, personal=True)
+        if left.rstrip(".") in _OTHER_FEATURES and before[0].isupper() and not opens:
+            return Cue(-2.5)
+        if adjoins and right in _STREETS and (following[0].isupper() or right in ("county", "counties")):
+            return Cue(-4)
+
+        weight, personal = 0.0, False
+        if left in _AT or left in _PARTS:
+            weight += 1.2
+        elif left in _TOWARDS:
+            weight += 0.6
+        elif (
+            not shouted
+            and not opens
+            and left not in _GRAMMAR
+            and before[0].isupper()
+            and (initial or before[-1].isalpha())
+        ):
+            # The capital of a sentence's first word says less.
+            weight -= 1.5 if not earlier or _ends_sentence(earlier[-1]) else 2.2
+            personal = True
+        if adjoins and right in _LOCAL_THINGS:
+            weight, personal = weight + 1, False
+        elif adjoins and not shouted and following[0].isupper():
+            weight -= 1.2
+        elif (adjoins and right in _SPEECH) or left in _SPEECH:
+            weight -= 0.8
+        uncased = shouted or opens
+        if uncased and span.key in self._lower_case:
+            weight -= 1.5
+        return Cue(weight, personal, uncased)
+
+    def _is_dateline(self, span: Span, name: str, line: str) -> bool:
+        ending = span.start < _DATELINE_WITHIN and _DATELINE_END.match(self._text, span.stop)
+        if not ending:
+            return False
+        # "Police: man held" and "SALE - TODAY ONLY" have the punctuation too.
+        prose = not self._text[ending.end() : ending.end() + 20].isupper()
+        return span.qualified or "(" in ending[0] or (prose and (name.isupper() or (not line and ":" not in ending[0])))
+
+
+def _ends_sentence(word: str) -> bool:
+    return not word or word.rstrip("\"'”’)")[-1:] in ".?!:—–-|•" or word[-1] in "“‘"

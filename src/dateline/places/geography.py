@@ -1,0 +1,73 @@
+"""How much one place makes another likelier: news clusters in space."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dateline.arrays import Doubles
+from dateline.places.distance import EARTH_RADIUS, unit_vectors
+from dateline.places.place import Place
+
+# A town is this many times likelier to be named beside a place that is next to it, in its region, or in its country.
+_NEXT_DOOR, _SAME_REGION, _SAME_COUNTRY = 2000, 60, 4
+_NEARBY_KM = 30
+
+_HOME_PLACES = 32
+_DOUBT = 3
+
+
+class Points(NamedTuple):
+    """Places as arrays. A country has no region and a region no point, which are written 0 and (0, 0, 0)."""
+
+    vectors: Doubles
+    regions: NDArray[np.int64]
+    countries: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, places: Sequence[Place]) -> "Points":
+        vectors = unit_vectors([place.latitude for place in places], [place.longitude for place in places])
+        vectors[[place.is_area for place in places]] = 0
+        regions = [hash(place.region or place.id) for place in places]
+        countries = [hash(place.country or place.id) for place in places]
+        return cls(vectors, np.array(regions), np.array(countries))
+
+
+def lift(places: Points, anchors: Points) -> Doubles:
+    """Places by anchors: how many times likelier a place is in a story that names the anchor, less one."""
+    squared_km = 2 * EARTH_RADIUS**2 * (1 - places.vectors @ anchors.vectors.T)
+    total: Doubles = _NEXT_DOOR / (1 + squared_km / _NEARBY_KM**2)
+    total += _SAME_REGION * (places.regions[:, None] == anchors.regions)
+    total += _SAME_COUNTRY * (places.countries[:, None] == anchors.countries)
+    return total
+
+
+class Home:
+    """The area that a site covers, as its most covered places and their shares of the coverage."""
+
+    def __init__(self, place: Place | None = None) -> None:
+        self._counts: Counter[Place] = Counter()
+        self._seen = self._seen_at_summary = 0
+        self._points = Points.of([place]) if place else None
+        self._shares = np.ones(1)
+
+    def learn(self, places: Iterable[Place]) -> bool:
+        """Count one article's places, and say whether the area has moved."""
+        distinct = dict.fromkeys(places)
+        self._counts.update(distinct.keys())
+        self._seen += len(distinct)
+        # Summing up again only after 5% more news keeps the cost per article flat.
+        if self._seen <= 1.05 * self._seen_at_summary:
+            return False
+        commonest, counts = zip(*self._counts.most_common(_HOME_PLACES), strict=True)
+        self._points, self._shares = Points.of(commonest), np.array(counts) / (self._seen + _DOUBT)
+        self._seen_at_summary = self._seen
+        return True
+
+    def lift(self, places: Points) -> Doubles:
+        """How many times likelier each place is for being on this site, less one."""
+        if self._points is None:
+            return np.zeros(len(places.vectors))
+        return lift(places, self._points) @ self._shares

@@ -1,0 +1,87 @@
+"""What a typed place can mean: a tag, a reader's town or a query."""
+
+import re
+from string import ascii_lowercase
+
+from dateline.places.atlas import Atlas
+from dateline.places.distance import kilometres
+from dateline.places.names import fold
+from dateline.places.place import Place, Sense
+from dateline.places.spans import inside
+
+_MOST_WORDS = 12
+_SHORTEST_MISSPELT = 6
+_PART_OF_TOWN_KM = 30
+
+
+def interpret(label: str, atlas: Atlas) -> tuple[tuple[Sense, ...], bool]:
+    """The senses of `label`, and whether a qualifier vouches for them."""
+    whole = fold(label)
+    words = whole.split()
+    if not 0 < len(words) <= _MOST_WORDS:
+        return (), False
+    name, *qualifiers = [key for key in map(fold, re.split(r"[,(/]| [-–] ", label)) if key] or [whole]
+    if qualifiers:
+        return _qualified(name, qualifiers, atlas) or atlas.senses(whole), True
+    if senses := _named(whole, atlas):
+        return senses, False
+    for cut in reversed(range(1, len(words))):
+        if senses := inside(atlas.senses(" ".join(words[:cut])), _areas(" ".join(words[cut:]), atlas)):
+            return senses, True
+    return (), False
+
+
+def _named(key: str, atlas: Atlas) -> tuple[Sense, ...]:
+    return atlas.senses(key) or atlas.senses(key.removeprefix("the ")) or atlas.senses(key.replace(" ", ""))
+
+
+def _areas(key: str, atlas: Atlas) -> list[Place]:
+    """The areas that a name, a postal code or a customary abbreviation stands for."""
+    names = (key, key.removeprefix("the "), key.removeprefix("co "), f"{key} county", f"county {key}")
+    codes = (key, key.replace(" ", ""))
+    named = [area for name in names for area in atlas.areas(name)]
+    return named + [area for code in codes for area in atlas.world.abbreviated(code)]
+
+
+def _qualified(name: str, qualifiers: list[str], atlas: Atlas) -> tuple[Sense, ...]:
+    """The senses of `name` that fit its qualifiers. Among several qualifiers, one that fits nothing is passed over."""
+    senses, fitted = _named(name, atlas), False
+    for qualifier in qualifiers:
+        if fitting := _fitting(senses, qualifier, atlas):
+            senses, fitted = fitting, True
+    if fitted:
+        return senses
+    # A slip of one letter is forgiven only where a region leaves one town that it could be.
+    regions = [area for area in _areas(qualifiers[0], atlas) if area.kind == "region"]
+    if regions and not senses and _SHORTEST_MISSPELT <= len(name) <= 40:
+        close = {sense.place: sense for key in _slips(name) for sense in inside(atlas.senses(key), regions)}
+        if len(close) == 1:
+            return tuple(close.values())
+    return ()
+
+
+def _fitting(senses: tuple[Sense, ...], qualifier: str, atlas: Atlas) -> tuple[Sense, ...]:
+    """The senses in the area that `qualifier` names, or else beside the town, or else in an area that it begins."""
+    areas = _areas(qualifier, atlas)
+    if fitting := inside(senses, areas):
+        return fitting
+    towns = [sense.place for sense in atlas.senses(qualifier) if not sense.place.is_area]
+    beside = tuple(sense for sense in senses if any(_adjoins(sense.place, town) for town in towns))
+    return beside if beside or areas else tuple(sense for sense in senses if _begins(qualifier, sense.place, atlas))
+
+
+def _adjoins(place: Place, town: Place) -> bool:
+    return kilometres(place.latitude, place.longitude, town.latitude, town.longitude) <= _PART_OF_TOWN_KM
+
+
+def _begins(abbreviation: str, place: Place, atlas: Atlas) -> bool:
+    areas = filter(None, map(atlas.get, place.within))
+    return len(abbreviation) > 1 and any(fold(area.name).startswith(abbreviation) for area in areas)
+
+
+def _slips(key: str) -> set[str]:
+    """Every spelling one letter away: dropped, added, changed, or swapped with the next."""
+    cuts = [(key[:n], key[n:]) for n in range(len(key) + 1)]
+    letters = ["", " ", *ascii_lowercase]
+    changed = {head + letter + rest for head, tail in cuts for letter in letters for rest in (tail, tail[1:])}
+    return changed | {head + tail[1::-1] + tail[2:] for head, tail in cuts}

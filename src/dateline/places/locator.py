@@ -1,0 +1,116 @@
+"""One site's view of the gazetteer."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from math import log10
+
+from dateline.errors import InputError
+from dateline.places.atlas import Atlas
+from dateline.places.geography import Home, Points
+from dateline.places.labels import interpret
+from dateline.places.mentions import find_mentions
+from dateline.places.names import fold
+from dateline.places.place import Mention, Place, Sense
+from dateline.records import LONGEST_TEXT, Location, checked_location
+from dateline.settings.places import PlaceSettings
+
+_ID_PREFIXES = ("geonames:", "iso:", "county:", "site:")
+_MOST_REMEMBERED = 100_000
+# A label that is an everyday word ("sport") is a place only if one is large or close enough to deserve the name.
+_EVERYDAY_ZIPF = 4.5
+
+
+class Locator:
+    """Finds places in a site's stories, and resolves its tags and its readers' places. Only `learn` changes answers.
+
+    >>> locator = Locator(PlaceSettings(home="Leeds"))
+    >>> locator.get(locator.resolve("Halifax").region).name
+    'Yorkshire'
+    """
+
+    def __init__(self, settings: PlaceSettings | None = None) -> None:
+        self.settings = settings or PlaceSettings()
+        self._atlas = Atlas(self.settings.neighbourhoods)
+        self._resolved: dict[str, Place | None] = {}
+
+    def find(self, text: str) -> list[Mention]:
+        """The places that `text` names, in order. A title goes on the first line."""
+        if not isinstance(text, str) or len(text) > 2 * LONGEST_TEXT + 1:
+            raise InputError(
+                f"cannot find places in {text!r:.60}; give text of at most {2 * LONGEST_TEXT:,} characters"
+            )
+        # Text with no capitals names no place, and need not open the gazetteer.
+        return [] if text == text.lower() else find_mentions(text, self._atlas, self._home)
+
+    def resolve(self, location: Location) -> Place | None:
+        """The place that a name, an id or a pair of coordinates stands for, or None for any other label.
+
+        A town that the gazetteer lacks is None even if its qualifier is known: it is not the whole region.
+        """
+        if not isinstance(location, str):
+            latitude, longitude = checked_location(location)
+            return self._atlas.nearest(float(latitude), float(longitude))
+        remembered = self._resolved
+        if location not in remembered:
+            if len(remembered) >= _MOST_REMEMBERED:
+                remembered = self._resolved = {}
+            remembered[location] = self._resolve(location)
+        return remembered[location]
+
+    def namesakes(self, name: str) -> list[Place]:
+        """Every place that `name` can mean, likeliest first."""
+        return [sense.place for sense in self._ranked(interpret(name, self._atlas)[0])]
+
+    def learn(self, places: Iterable[Place]) -> None:
+        """Take one article's confident places as a sign of the home area, unless the settings give it."""
+        if self.settings.home is None and self._home.learn(places):
+            self._resolved = {}
+
+    def get(self, identity: str) -> Place:
+        """The place that has this id."""
+        if place := self._atlas.get(identity):
+            return place
+        raise InputError(f"no place has the id {identity!r:.60}; use the id of a Place that this site resolved")
+
+    @cached_property
+    def _home(self) -> Home:
+        home = self.settings.home
+        if home is None:
+            return Home()
+        if place := Locator(PlaceSettings(neighbourhoods=self.settings.neighbourhoods)).resolve(home):
+            return Home(place)
+        raise InputError(f'the home {home!r:.60} is no known place; give a town, as in "Paris, Texas", or coordinates')
+
+    def _resolve(self, label: str) -> Place | None:
+        if label.startswith(_ID_PREFIXES):
+            return self._atlas.get(label)
+        key = fold(label)
+        if any(map(str.isdigit, label)) and key not in self._atlas.own:
+            return None
+        senses, qualified = interpret(label, self._atlas)
+        if not senses:
+            return None
+        place, weight = self._ranked(senses)[0]
+        zipf = self._atlas.world.zipf(key)
+        return place if qualified or zipf < _EVERYDAY_ZIPF or log10(weight) > zipf - 1 else None
+
+    def _ranked(self, senses: Sequence[Sense]) -> list[Sense]:
+        if not senses:
+            return []
+        lifts = 1 + self._home.lift(Points.of([sense.place for sense in senses]))
+        lifted = [Sense(place, weight * lift) for (place, weight), lift in zip(senses, lifts, strict=True)]
+        return sorted(lifted, key=lambda sense: -sense.weight)
+
+
+def find_places(text: str, *, home: Location | None = None) -> list[Mention]:
+    """The places that `text` names, in order. `home` settles namesakes in favour of its surroundings.
+
+    >>> [(m.start, m.end, m.place.name) for m in find_places("Mr Lincoln was reading in Reading")]
+    [(26, 33, 'Reading')]
+    """
+    return _locator(None if home is None else checked_location(home)).find(text)
+
+
+@lru_cache(64)
+def _locator(home: Location | None) -> Locator:
+    return Locator(PlaceSettings(home=home))

@@ -1,0 +1,23 @@
+"""The one spelling under which a name is filed and looked up."""
+
+import re
+import unicodedata
+
+_ACCENTS = dict.fromkeys(range(0x300, 0x370), "")
+_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "&": " and "}
+_PLAIN = _ACCENTS | str.maketrans(_LETTERS | dict.fromkeys("'’‘ʻʼ`", ""))
+_INITIALS = re.compile(r"(?<=\b\w)\.(?=\w\b)")
+_WORD = re.compile(r"[^\W_]+")
+_SHORT = {"saint": "st", "sainte": "ste", "mount": "mt", "fort": "ft"}
+
+
+def fold(name: str) -> str:
+    """`name` without case, accents or punctuation.
+
+    >>> fold("São Paulo"), fold("Saint-Étienne"), fold("St. John's"), fold("N.Y.")
+    ('sao paulo', 'st etienne', 'st johns', 'ny')
+    """
+    plain = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
+    if "." in plain:
+        plain = _INITIALS.sub("", plain)
+    return " ".join([_SHORT.get(word, word) for word in _WORD.findall(plain)])

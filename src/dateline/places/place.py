@@ -1,0 +1,51 @@
+"""A place, and the mention of one in a text."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Kind = Literal["neighbourhood", "town", "region", "country"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """An entry of the gazetteer. A region or a country lies at the centre of its towns' population.
+
+    `country` and `region` are ids. The region is the state or province, or in Britain the county. `within` has the
+    id of every area that contains the place, smallest first.
+    """
+
+    id: str
+    name: str
+    latitude: float
+    longitude: float
+    kind: Kind = "town"
+    population: int = 0
+    country: str | None = None
+    region: str | None = None
+    within: tuple[str, ...] = field(default=(), repr=False)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    @property
+    def is_area(self) -> bool:
+        """Whether this is a region or a country, which no one point stands for."""
+        return self.kind in ("region", "country")
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """`text[start:end]` names `place`. `dateline` says that the story was filed from there."""
+
+    start: int
+    end: int
+    place: Place
+    confidence: float
+    dateline: bool = False
+
+
+class Sense(NamedTuple):
+    """A place that a name can mean. `weight` is how readily it does, on the scale of a town's population."""
+
+    place: Place
+    weight: float
