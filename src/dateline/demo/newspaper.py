@@ -151,7 +151,7 @@ def _read(
         context = {"device": device[reader], "referrer": _one_of(rng, ("direct", "search", "social"))}
         length = 1 if rng.random() < 0.55 else 1 + rng.geometric(0.4)
         chances = pull
-        for _ in range(min(length, np.count_nonzero(pull))):
+        for _ in range(min(length, int(np.count_nonzero(pull)))):
             chosen = int(np.argmin(rng.exponential(size=len(pull)) / (chances + 1e-300)))
             row = alive.start + chosen
             yield Read(f"session-{n}", articles[row].id, _time(seconds), place, f"reader-{reader}", context)

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
 
 import polars as pl
 
@@ -50,11 +49,14 @@ def read_articles(
     """
     table = read_table(paths, LAYOUT, columns, progress)
     table.refuse_rounded("id")
+    dates = parse_times(table, "published", zone=zone, date_order=date_order)
+    # Publishing systems write zero, or the year 1, for a date that they do not have.
+    undated = (dates.dt.year() <= 1) | (dates.dt.epoch("s").abs() <= 86_400)
     rows = table.rows.select(
         without_tracking(table.rows["id"]),
         pl.col("title", "body").fill_null("").str.normalize("NFC"),
         "url",
-        parse_times(table, "published", zone=zone, date_order=date_order),
+        dates.set(undated, None),
         one_spelling(table.rows["section"]),
         pl.col("places").str.normalize("NFC"),
     )
@@ -63,7 +65,7 @@ def read_articles(
         try:
             if id is None:
                 raise InputError("the article has no id; give it one, or remove the row")
-            articles[id] = Article(id, title, body, url, _real(published), section, parse_places(places or ""))
+            articles[id] = Article(id, title, body, url, published, section, parse_places(places or ""))
         except InputError as error:
             raise InputError(f"{table.where(row)}: {error}") from None
     if not articles:
@@ -107,8 +109,3 @@ def _place(item: object) -> Location:
             point = re.fullmatch(rf"({_NUMBER})\s*,\s*({_NUMBER})", name := str(item).strip())
             return (float(point[1]), float(point[2])) if point else name
     raise InputError(f"the place {item!r:.60} is not a name, or a latitude and a longitude")
-
-
-def _real(published: datetime | None) -> datetime | None:
-    """Publishing systems write zero, or the year 1, for a date that they do not have."""
-    return published if published and published.year > 1 and abs(published.timestamp()) > 86_400 else None
