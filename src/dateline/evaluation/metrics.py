@@ -1,0 +1,100 @@
+"""Measures of ranked lists, and how sure a difference between two models is.
+
+`lists` is always questions by positions, holding article numbers, with -1 after the end of a short list.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dateline.arrays import Doubles, Rows
+
+FEWEST_SESSIONS = 20
+"""With fewer, resampling gives an interval that is too narrow to trust."""
+
+_RESAMPLES = 1_000
+
+
+class Lift(NamedTuple):
+    """A model's figure over a baseline's, less one, and its 95% interval: 0.25 is a quarter better."""
+
+    value: float
+    low: float
+    high: float
+
+
+def gains(lists: Rows, targets: Rows, k: int) -> dict[str, Doubles]:
+    """What each question adds to the hit rate, the reciprocal rank and the discounted gain of its one target.
+
+    >>> found = gains(np.array([[7, 8, 9], [7, -1, -1]]), np.array([9, 9]), 3)
+    >>> {name: gain.round(2).tolist() for name, gain in found.items()}
+    {'HR@3': [1.0, 0.0], 'MRR@3': [0.33, 0.0], 'NDCG@3': [0.5, 0.0]}
+    """
+    is_target = lists[:, :k] == targets[:, None]
+    hit, rank = is_target.any(axis=1).astype(float), is_target.argmax(axis=1) + 1
+    return {f"HR@{k}": hit, f"MRR@{k}": hit / rank, f"NDCG@{k}": hit / np.log2(rank + 1)}
+
+
+def coverage(lists: Rows, articles: int) -> float:
+    """The share of all articles that appear in any list."""
+    return len(np.unique(lists[lists >= 0])) / articles
+
+
+def diversity(lists: Rows) -> float:
+    """The share of the articles shown that were not in the list just before, which is nearly always another reader's.
+
+    >>> diversity(np.array([[1, 2], [2, 3], [3, -1]])) == 1 / 3
+    True
+    """
+    numbered = lists + np.arange(len(lists))[:, None] * (int(lists.max()) + 2)
+    later, before = numbered[1:][lists[1:] >= 0], numbered[:-1] + int(lists.max()) + 2
+    return 1 - float(np.isin(later, before).mean()) if len(later) else 0.0
+
+
+def variety(lists: Rows, sections: Rows) -> float:
+    """The share of the pairs within a list that are from different sections. `sections` holds -1 where unknown.
+
+    >>> variety(np.array([[0, 1, 2, 3, -1]]), np.array([5, 5, 6, -1])) == 2 / 3
+    True
+    """
+    shown = np.where(lists >= 0, sections[lists], -1)
+    pairs = different = 0
+    for gap in range(1, lists.shape[1]):
+        known = (shown[:, gap:] >= 0) & (shown[:, :-gap] >= 0)
+        pairs += int(known.sum())
+        different += int((known & (shown[:, gap:] != shown[:, :-gap])).sum())
+    return different / max(pairs, 1)
+
+
+def novelty(lists: Rows, reads: Doubles) -> float:
+    """The mean of -log(an article's share of all reads), scaled so that an article read once or never counts 1.
+
+    >>> round(novelty(np.array([[0, 1]]), np.array([10.0, 0.0, 90.0])), 2)
+    0.75
+    """
+    shown = np.maximum(reads[lists[lists >= 0]], 1)
+    return float(1 - np.log(shown).mean() / np.log(max(reads.sum(), 2))) if len(shown) else 0.0
+
+
+def lift(
+    model: Doubles, baseline: Doubles, sessions: ArrayLike, weights: Doubles | None = None, seed: int = 0
+) -> Lift | None:
+    """The lift of one model's gains over another's on the same questions.
+
+    One session's questions are alike, so whole sessions are resampled. None when there are too few, or when the
+    baseline scores so seldom that the interval has no top.
+    """
+    _, session = np.unique(sessions, return_inverse=True)
+    totals = np.array([np.bincount(session, gain if weights is None else gain * weights) for gain in (model, baseline)])
+    count, rng = totals.shape[1], np.random.default_rng(seed)
+    if count < FEWEST_SESSIONS:
+        return None
+    ours, theirs = np.array(
+        [totals @ np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES)]
+    ).T
+    ratios = np.divide(ours, theirs, out=np.full(_RESAMPLES, np.inf), where=theirs > 0)
+    low, high = np.quantile(ratios, [0.025, 0.975], method="nearest")
+    if not np.isfinite(high):
+        return None
+    return Lift(float(totals[0].sum() / totals[1].sum() - 1), float(low - 1), float(high - 1))
