@@ -1,6 +1,6 @@
 """The data set of equation 2, and the first line of Algorithm 1's loop: pick a sample and a positive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,9 @@ import numpy as np
 from dateline.arrays import Doubles, Rows
 from dateline.reading.warp.encoders import LONGEST_TRAJECTORY
 from dateline.reading.warp.trajectories import Trajectories
+
+_MOST_POSITIVES = 5
+"""P@5 counts no more, and without a cap a crawler's weight would grow as the square of its reads."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,7 +26,7 @@ class Samples:
     spans: Rows
     """The start, cut and stop of each sample."""
     ages: Doubles
-    """The share of all reads that came after each sample's cut."""
+    """The share of all reads that came after each sample's first positive."""
 
     @classmethod
     def of(cls, trajectories: Trajectories, known: Rows) -> Self:
@@ -50,9 +53,15 @@ class Samples:
     def __len__(self) -> int:
         return len(self.spans)
 
-    def chances(self, halvings: float) -> Doubles:
-        """The probability of picking each sample."""
-        weights = np.exp2(-halvings * self.ages)
+    def since(self, column: int) -> "Samples":
+        """The samples whose sessions ended after the first read of `column`."""
+        kept = self.alive[self.spans[:, 2] - 1] > column
+        return replace(self, spans=self.spans[kept], ages=self.ages[kept])
+
+    def chances(self, recency: float) -> Doubles:
+        """The probability of picking each sample: more for a recent one, and for one with more positives."""
+        positives = np.minimum(self.spans[:, 2] - self.spans[:, 1], _MOST_POSITIVES)
+        weights = positives / (1 + recency * self.ages) ** 2
         chances: Doubles = weights / weights.sum()
         return chances
 

@@ -17,8 +17,8 @@ from dateline.settings import WarpSettings
 
 GRID: Mapping[str, Sequence[Any]] = {
     "dimensions": (16, 32, 64),
-    "learning_rate": (0.1, 0.3, 1.0),
-    "regularisation": (0.0, 0.01, 0.1),
+    "learning_rate": (0.15, 0.3, 0.6),
+    "regularisation": (0.003, 0.03, 0.3),
 }
 """Algorithm 1's three inputs: k, γ and ν."""
 

@@ -18,6 +18,7 @@ class Trajectories:
     """Reads from oldest to newest. Those of one session are a trajectory (equation 1), and hold no article twice."""
 
     sessions: NDArray[np.int64]
+    """Serial numbers."""
     rows: Rows
 
     @classmethod
@@ -40,7 +41,8 @@ class Trajectories:
         >>> order.tolist(), bounds.tolist()
         ([1, 0, 2], [0, 1, 3])
         """
-        order = np.argsort(self.sessions, kind="stable")
+        # A plain sort of packed keys is several times as fast as a stable argsort. Serial numbers differ in 32 bits.
+        order = np.sort(self.sessions << 32 | np.arange(len(self))) & 0xFFFF_FFFF
         sessions = self.sessions[order]
         return order, np.concatenate(([0], np.flatnonzero(sessions[1:] != sessions[:-1]) + 1, [len(order)]))
 
