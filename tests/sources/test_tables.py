@@ -32,6 +32,7 @@ def written(folder, name, content):
         ("a.csv", "sep=;\nStories\nID;7\n\nHeadline;Story ID;\rFloods, again;007;\r;1506951381116705123;"),
         ("a.tsv", "id\ttitle\n007\tFloods, again\nid\ttitle\n1506951381116705123\n"),
         ("a.txt", "story_id|id|title\n|007|Floods, again\n|1506951381116705123|\n"),
+        ("a.csv", '```csv\nid,title\n007,"Floods, again"\n1506951381116705123,\n```'),
         ("a.csv.gz", gzip.compress(b'id,title\n007,"Floods, again"\n1506951381116705123,\n')),
         ("a.jsonl", '{"id": "007", "title": "Floods, again"}\n \n{"id": 1506951381116705123, "title": null}'),
         ("a.json", '{"story": {"id": "007"}, "title": "Floods, again"}\n{"story": {"id": 1506951381116705123}}\n'),

@@ -44,12 +44,14 @@ def coverage(lists: Rows, articles: int) -> float:
 def diversity(lists: Rows) -> float:
     """The share of the articles shown that were not in the list just before, which is nearly always another reader's.
 
-    >>> diversity(np.array([[1, 2], [2, 3], [3, -1]])) == 1 / 3
-    True
+    >>> diversity(np.array([[1, 2], [2, 3], [3, -1], [2, -1]]))
+    0.5
     """
-    numbered = lists + np.arange(len(lists))[:, None] * (int(lists.max()) + 2)
-    later, before = numbered[1:][lists[1:] >= 0], numbered[:-1] + int(lists.max()) + 2
-    return 1 - float(np.isin(later, before).mean()) if len(later) else 0.0
+    later, before = lists[1:], lists[:-1]
+    new = later >= 0
+    for position in before.T:
+        new &= later != position[:, None]
+    return float(new.sum() / max((later >= 0).sum(), 1))
 
 
 def variety(lists: Rows, sections: Rows) -> float:

@@ -79,9 +79,7 @@ def _parquet(path: Path, wanted: Collection[str]) -> Cells:
 def _text(name: str, kind: pl.DataType) -> pl.Expr:
     if kind.is_nested():
         return pl.struct(v=pl.col(name)).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
-    text = pl.col(name).cast(pl.String)
-    # A column of whole numbers with a gap in it is often saved as floats.
-    return text.str.strip_suffix(".0") if kind.is_float() else text
+    return pl.col(name).cast(pl.String)
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -129,8 +127,8 @@ def _delimited(path: Path, wanted: Collection[str]) -> Cells:
                     cause = f"has {len(cells)} cells under {len(header)} column names"
                     raise InputError(f"{path} line {line} {cause}; put quotes round a cell that holds {separator!r}")
                 cells += [""] * (len(header) - len(cells))
-            # Files joined end to end repeat their header.
-            if cells != header and any(map(str.strip, cells)):
+            # Files joined end to end repeat their header, and a table copied from a page ends with its code fence.
+            if cells != header and "".join(cells).strip() not in ("", "```"):
                 yield [line, *[cells[n] for n in places.values()]]
 
     schema = _schema(places)

@@ -122,7 +122,9 @@ def _read_file(path: Path, layout: Layout, names: Mapping[str, list[str]], named
         for name in present[role]:
             text = cells[name].str.strip_chars(" \t\r\n\0\xa0\ufeff")
             if not (blank := text.is_in(_BLANKS)).all():
-                return text.set(blank, None) if blank.any() else text
+                text = text.set(blank, None) if blank.any() else text
+                # A column of whole numbers with a gap in it is often saved as floats.
+                return text.str.strip_suffix(".0") if text.str.contains(r"^\d+\.0$").all() else text
         return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
 
     return pl.DataFrame({LINE: cells[LINE]} | {role: best(role) for role in names})
