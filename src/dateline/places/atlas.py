@@ -30,7 +30,7 @@ class Atlas:
                 self.own[key].append(number)
         self._starts = {key[:end] for key in self.own for end, letter in enumerate(key) if letter == " "}
 
-    @property
+    @cached_property
     def world(self) -> Gazetteer:
         return gazetteer()
 

@@ -34,23 +34,30 @@ _OTHER_FEATURES = _words("lake river mount mt cape fort ft camp st saint san san
 _STREETS = _words(
     """street st road rd avenue ave lane ln drive dr boulevard blvd way place square terrace crescent close parkway
     highway pike trail circle plaza row river creek lake canal bay island mountain mountains county counties parish
-    hall house building inc corp co ltd plc llc brothers bros sons jr sr"""
+    hall house building"""
 )
+_FIRMS_AND_HEIRS = _words(
+    "inc corp corporation co ltd plc llc ag sa group holdings industries brothers bros sons jr sr"
+)
+_MONTHS = _words("january february march april may june july august september october november december")
 _LOCAL_THINGS = _words(
     """police fire council councillor councillors city town village borough township district area region suburb
     suburbs mayor magistrates crown municipal high school schools public community library airport station hospital
-    infirmary general memorial regional central international chamber board residents resident native man woman men
+    infirmary regional university college museum festival
+    united rovers chamber board residents resident native man woman men
     women teen teenager boy girl couple family mum mom dad officials firefighters business businesses based home"""
 )
 _SPEECH = _words("said says told added wrote explained asked replied testified admitted denied pleaded died who")
 
-_AFTER = re.compile(r"(['’][sS]?)?([ \xa0-]|, )([^\W_]{1,30})(\.?)")
+_AFTER = re.compile(r"[ \xa0-]([^\W_]{1,30})")
 _HEADLINE = re.compile(r".{0,300}?(?=\n|(?<=\w{3})[.?!] |\Z)")
-_LONG_LOWER_WORD = re.compile(r"\b[a-z]{5}|\b[a-z]{4}(?<!with)(?<!from)(?<!into)(?<!over)")
+# Title Case leaves only small words in lower case.
+_PROSE = re.compile(r" (?!(?:an?|the|and|but|or|as|at|by|for|in|of|on|to|up|with|from|into|over)\b)[a-z]")
 _LOWER_WORD = re.compile(r"(?<![\w@./])[a-z]{2,30}\b(?![@/]|\.\w)")
 # What follows a dateline: perhaps a region, a date and an agency, and then a dash or a colon.
 _DATELINE_END = re.compile(r"(?:, ?[A-Z][\w. ]{1,24}){0,2},? ?(?:\([^()\n]{1,30}\) ?)?(?:[—–:]|--|-\s)")
 _DATELINE_WITHIN = 400
+_KNOWN_BY_INITIALS = 5e6
 
 
 class Cue(NamedTuple):
@@ -69,7 +76,7 @@ class Context:
     def __init__(self, text: str) -> None:
         self._text = text
         headline = _HEADLINE.match(text)
-        title_case = headline and headline[0].count(" ") >= 3 and not _LONG_LOWER_WORD.search(headline[0])
+        title_case = headline and headline[0].count(" ") >= 3 and not _PROSE.search(headline[0])
         self._capitalised_until = headline.end() if headline and title_case else 0
 
     @cached_property
@@ -77,57 +84,50 @@ class Context:
         return frozenset(_LOWER_WORD.findall(self._text))
 
     def cue(self, span: Span) -> Cue:
-        """The evidence at one span."""
+        """The evidence at one span. A decisive cue ends the matter; the others add up."""
         name = self._text[span.start : span.end]
         line = self._text[max(0, span.start - 60) : span.start].rpartition("\n")[2]
         *earlier, before = line.split() or [""]
-        titled = before.rstrip(".").lower() in _TITLES and (before[0].isupper() or before[-1] != ".")
-        initial = len(before) == 2 and before[0].isupper() and before[1] == "."
+        left, capital_left = before.lower(), before[:1].isupper()
+        titled = left.rstrip(".") in _TITLES and (capital_left or before[-1] != ".")
+        initial = capital_left and before[1:] == "."
         opens = not (titled or initial) and _ends_sentence(before)
+        after = _AFTER.match(self._text, span.end)
+        right, capital_right = (after[1].lower(), after[1][0].isupper()) if after else ("", False)
+        local = right in _LOCAL_THINGS
+
         if opens and self._is_dateline(span, name, line):
-            return Cue(3, dateline=True)
+            return Cue(4, dateline=True)
         if span.qualified:
-            return Cue(3)
+            return Cue(4)
+        if name.isupper() and len(span.key) <= 3:
+            return Cue(1 if span.senses[0].weight > _KNOWN_BY_INITIALS else -1.5, uncased=True)
+        if (titled and not local) or (capital_right and right in _FIRMS_AND_HEIRS):
+            return Cue(-3, personal=True)
+        if (capital_right and right in _STREETS) or right in ("county", "counties"):
+            return Cue(-4)
+        if (capital_left and left in _OTHER_FEATURES) or (span.key in _MONTHS and not local):
+            return Cue(-2.5)
 
         shouted = name.isupper() or span.start < self._capitalised_until
-        if name.isupper() and len(name) <= 3 and span.senses[0].place.kind != "country":
-            return Cue(-2, uncased=True)
-        after = _AFTER.match(self._text, span.end)
-        possessive, gap, following = after.group(1, 2, 3) if after else ("", "", "")
-        left, right = before.lower(), following.lower()
-        adjoins = gap not in ("", ", ") and not possessive
-        if titled and not (adjoins and right in _LOCAL_THINGS):
-            return Cue(-3, personal=True)
-        if left.rstrip(".") in _OTHER_FEATURES and before[0].isupper() and not opens:
-            return Cue(-2.5)
-        if adjoins and right in _STREETS and (following[0].isupper() or right in ("county", "counties")):
-            return Cue(-4)
-
         weight, personal = 0.0, False
         if left in _AT or left in _PARTS:
             weight += 1.2
         elif left in _TOWARDS:
             weight += 0.6
-        elif (
-            not shouted
-            and not opens
-            and left not in _GRAMMAR
-            and before[0].isupper()
-            and (initial or before[-1].isalpha())
-        ):
-            # The capital of a sentence's first word says less.
+        elif capital_left and (initial or before[-1].isalpha()) and not shouted and left not in _GRAMMAR:
+            # Perhaps a surname, though the capital of a sentence's first word says less.
             weight -= 1.5 if not earlier or _ends_sentence(earlier[-1]) else 2.2
-            personal = True
-        if adjoins and right in _LOCAL_THINGS:
-            weight, personal = weight + 1, False
-        elif adjoins and not shouted and following[0].isupper():
+            personal = not local
+        if local:
+            weight += 1
+        elif capital_right and not shouted:
             weight -= 1.2
-        elif (adjoins and right in _SPEECH) or left in _SPEECH:
+        elif right in _SPEECH or left in _SPEECH:
             weight -= 0.8
-        uncased = shouted or opens
-        if uncased and span.key in self._lower_case:
+        if (shouted or opens) and span.key in self._lower_case:
             weight -= 1.5
-        return Cue(weight, personal, uncased)
+        return Cue(weight, personal, shouted or opens)
 
     def _is_dateline(self, span: Span, name: str, line: str) -> bool:
         ending = span.start < _DATELINE_WITHIN and _DATELINE_END.match(self._text, span.stop)

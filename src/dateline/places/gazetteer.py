@@ -15,15 +15,14 @@ import numpy as np
 import platformdirs
 
 from dateline.places.distance import EARTH_RADIUS, kilometres
-from dateline.places.place import Place, Sense
+from dateline.places.place import Place, Sense, Word
 
-FORMAT = 1
+FORMAT = 5
 """Raise this with any change to what `build` writes, or to `fold`."""
 
 REACH = 150
 """A point with no town within this many kilometres is nowhere."""
 
-_RAREST = 2.5
 _log = logging.getLogger(__name__)
 _opening = threading.Lock()
 
@@ -38,7 +37,7 @@ class Gazetteer:
         self.senses = remember(self._senses)
         self.continues = remember(self._continues)
         self.abbreviated = remember(self._abbreviated)
-        self.zipf = remember(self._zipf)
+        self.word = remember(self._word)
         self.nearest = remember(self._nearest)
         self.get = remember(self._get)
 
@@ -56,10 +55,9 @@ class Gazetteer:
         rows = self._rows("SELECT places.* FROM codes JOIN places ON id = place WHERE key = ?", key)
         return tuple(_place(*row) for row in rows)
 
-    def _zipf(self, key: str) -> float:
-        """How common a word is: log₁₀ of its uses in a billion words."""
-        rows = self._rows("SELECT zipf FROM words WHERE key = ?", key)
-        return float(rows[0][0]) if rows else _RAREST
+    def _word(self, key: str) -> Word:
+        rows = self._rows("SELECT zipf, ordinary FROM words WHERE key = ?", key)
+        return Word(*rows[0]) if rows else Word()
 
     def _get(self, identity: str) -> Place | None:
         rows = self._rows("SELECT * FROM places WHERE id = ?", identity)
@@ -111,7 +109,7 @@ def open_gazetteer(path: Path) -> Gazetteer:
         return _read(path)
     from dateline.places.build import build
 
-    _log.info("Compiling the gazetteer into %s; this happens once", path)
+    _log.warning("Compiling the gazetteer into %s; this happens once", path)
     database = sqlite3.connect(":memory:", check_same_thread=False)
     build(database)
     try:

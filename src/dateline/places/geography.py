@@ -12,7 +12,7 @@ from dateline.places.distance import EARTH_RADIUS, unit_vectors
 from dateline.places.place import Place
 
 # A town is this many times likelier to be named beside a place that is next to it, in its region, or in its country.
-_NEXT_DOOR, _SAME_REGION, _SAME_COUNTRY = 2000, 60, 4
+_NEXT_DOOR, _SAME_REGION, _SAME_COUNTRY = 3000, 200, 3
 _NEARBY_KM = 30
 
 _HOME_PLACES = 32
@@ -20,7 +20,7 @@ _DOUBT = 3
 
 
 class Points(NamedTuple):
-    """Places as arrays. A country has no region and a region no point, which are written 0 and (0, 0, 0)."""
+    """Places as arrays. A state or a country is too large for a point, so its vector is zero and near to nothing."""
 
     vectors: Doubles
     regions: NDArray[np.int64]
@@ -29,10 +29,13 @@ class Points(NamedTuple):
     @classmethod
     def of(cls, places: Sequence[Place]) -> "Points":
         vectors = unit_vectors([place.latitude for place in places], [place.longitude for place in places])
-        vectors[[place.is_area for place in places]] = 0
+        vectors[[place.is_area and len(place.within) < 2 for place in places]] = 0
         regions = [hash(place.region or place.id) for place in places]
         countries = [hash(place.country or place.id) for place in places]
         return cls(vectors, np.array(regions), np.array(countries))
+
+    def take(self, rows: NDArray[np.intp]) -> "Points":
+        return Points(self.vectors[rows], self.regions[rows], self.countries[rows])
 
 
 def lift(places: Points, anchors: Points) -> Doubles:

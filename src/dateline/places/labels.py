@@ -9,6 +9,7 @@ from dateline.places.names import fold
 from dateline.places.place import Place, Sense
 from dateline.places.spans import inside
 
+_TRIMMINGS = re.compile(r"^(the )?((city|town|borough|village) of )?| (city|township|borough)$")
 _MOST_WORDS = 12
 _SHORTEST_MISSPELT = 6
 _PART_OF_TOWN_KM = 30
@@ -32,7 +33,8 @@ def interpret(label: str, atlas: Atlas) -> tuple[tuple[Sense, ...], bool]:
 
 
 def _named(key: str, atlas: Atlas) -> tuple[Sense, ...]:
-    return atlas.senses(key) or atlas.senses(key.removeprefix("the ")) or atlas.senses(key.replace(" ", ""))
+    spellings = key, _TRIMMINGS.sub("", key), key.replace(" ", "")
+    return next(filter(None, map(atlas.senses, spellings)), ())
 
 
 def _areas(key: str, atlas: Atlas) -> list[Place]:
@@ -62,12 +64,11 @@ def _qualified(name: str, qualifiers: list[str], atlas: Atlas) -> tuple[Sense, .
 
 def _fitting(senses: tuple[Sense, ...], qualifier: str, atlas: Atlas) -> tuple[Sense, ...]:
     """The senses in the area that `qualifier` names, or else beside the town, or else in an area that it begins."""
-    areas = _areas(qualifier, atlas)
-    if fitting := inside(senses, areas):
+    if fitting := inside(senses, _areas(qualifier, atlas)):
         return fitting
     towns = [sense.place for sense in atlas.senses(qualifier) if not sense.place.is_area]
     beside = tuple(sense for sense in senses if any(_adjoins(sense.place, town) for town in towns))
-    return beside if beside or areas else tuple(sense for sense in senses if _begins(qualifier, sense.place, atlas))
+    return beside or tuple(sense for sense in senses if _begins(qualifier, sense.place, atlas))
 
 
 def _adjoins(place: Place, town: Place) -> bool:
@@ -76,7 +77,7 @@ def _adjoins(place: Place, town: Place) -> bool:
 
 def _begins(abbreviation: str, place: Place, atlas: Atlas) -> bool:
     areas = filter(None, map(atlas.get, place.within))
-    return len(abbreviation) > 1 and any(fold(area.name).startswith(abbreviation) for area in areas)
+    return len(abbreviation) > 2 and any(fold(area.name).startswith(abbreviation) for area in areas)
 
 
 def _slips(key: str) -> set[str]:

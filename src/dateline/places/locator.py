@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from math import log10
+from typing import cast
 
 from dateline.errors import InputError
 from dateline.places.atlas import Atlas
@@ -16,8 +17,7 @@ from dateline.settings.places import PlaceSettings
 
 _ID_PREFIXES = ("geonames:", "iso:", "county:", "site:")
 _MOST_REMEMBERED = 100_000
-# A label that is an everyday word ("sport") is a place only if one is large or close enough to deserve the name.
-_EVERYDAY_ZIPF = 4.5
+_SMALLEST_FOR_A_WORD = 3.7
 
 
 class Locator:
@@ -48,8 +48,7 @@ class Locator:
         A town that the gazetteer lacks is None even if its qualifier is known: it is not the whole region.
         """
         if not isinstance(location, str):
-            latitude, longitude = checked_location(location)
-            return self._atlas.nearest(float(latitude), float(longitude))
+            return self._atlas.nearest(*cast(tuple[float, float], checked_location(location)))
         remembered = self._resolved
         if location not in remembered:
             if len(remembered) >= _MOST_REMEMBERED:
@@ -91,8 +90,12 @@ class Locator:
         if not senses:
             return None
         place, weight = self._ranked(senses)[0]
-        zipf = self._atlas.world.zipf(key)
-        return place if qualified or zipf < _EVERYDAY_ZIPF or log10(weight) > zipf - 1 else None
+        word = self._atlas.world.word(key)
+        if qualified or not word.ordinary or key in self._atlas.own:
+            return place
+        # An ordinary word ("sport") is a place only if one is large or close enough to deserve the name.
+        deserved = log10(weight) > max(_SMALLEST_FOR_A_WORD, word.zipf - 1)
+        return place if deserved and (place.kind == "country" or key in fold(place.name).split()) else None
 
     def _ranked(self, senses: Sequence[Sense]) -> list[Sense]:
         if not senses:

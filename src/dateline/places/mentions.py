@@ -7,29 +7,29 @@ the odds. A name keeps one meaning throughout a story.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import islice
 from math import log10
 
 import numpy as np
 
-from dateline.arrays import Doubles, top
+from dateline.arrays import top
 from dateline.places.atlas import Atlas
 from dateline.places.cues import Context, Cue
 from dateline.places.geography import Home, Points, lift
-from dateline.places.place import Mention, Place, Sense
+from dateline.places.place import Mention, Sense
 from dateline.places.spans import Span, spans
 
 # Odds and evidence are in powers of ten.
 _BIAS = -1.3
-_RAREST_WORD = 3.2
-_PHRASE = 3.0
-_UNCASED = 0.5
-_SHARED = 0.7
-_GEOGRAPHY = 0.55
-_HOPELESS = -3.0
+_COMMONEST_NAME = 4.8  # "York" owes most of its uses to a longer name
+_ORDINARY, _UNCASED = 0.4, 0.8  # against an ordinary word, and more if no capital of it was needed
+_PERSON = 2.2
+_SHARED = 0.7  # the part of a name's best cue that counts for all its uses
+_GEOGRAPHY = 0.4  # nearness picks a namesake, but many a surname is also a town nearby
+_HOPELESS = -2.0
 
 _ANCHORS = 48
-_ROUNDS = 2
+_ROUNDS = 3
 
 
 @dataclass(slots=True)
@@ -42,19 +42,19 @@ class _Name:
 
     def evidence(self, atlas: Atlas) -> list[float]:
         """For each use, the log odds of a place, before that place's weight and whereabouts are counted."""
-        zipf = _PHRASE if " " in self.key else max(_RAREST_WORD, atlas.world.zipf(self.key))
-        cues = [cue for _, cue in self.uses]
+        word, cues = atlas.world.word(self.key), [cue for _, cue in self.uses]
+        prior = _BIAS - (word.zipf + _ORDINARY if word.ordinary else min(word.zipf, _COMMONEST_NAME))
         best = max(cue.weight for cue in cues)
-        shared = _SHARED * best
+        if word.ordinary and best < 1 and all(cue.uncased for cue in cues):
+            prior -= _UNCASED
         if any(cue.personal for cue in cues):
-            shared = min(shared, best - 1.5) if best < 1 else 0
-        if all(cue.uncased for cue in cues):
-            shared -= _UNCASED + max(0, zipf - 4.5)
-        return [_BIAS - zipf + cue.weight + max(-1.5, shared) for cue in cues]
+            # After "Mr Lincoln", a "Lincoln" is the man unless its own words say otherwise.
+            return [prior + cue.weight - (_PERSON if cue.weight <= 0 else 0) for cue in cues]
+        return [prior + cue.weight + _SHARED * max(0, best) for cue in cues]
 
 
 def find_mentions(text: str, atlas: Atlas, home: Home) -> list[Mention]:
-    """The places in `text` that are likelier than not, in order."""
+    """The names in `text` that are likelier places than not. Confidence is the chance of being that very place."""
     names, evidence = [], []
     for name in _names(text, atlas):
         odds = name.evidence(atlas)
@@ -64,11 +64,14 @@ def find_mentions(text: str, atlas: Atlas, home: Home) -> list[Mention]:
     if not names:
         return []
     mentions = []
-    for name, odds, weights in zip(names, evidence, _weigh(names, [max(odds) for odds in evidence], home), strict=True):
-        place, strength = _chosen(name.senses, *weights)
+    lifts = _lifts(names, [max(odds) for odds in evidence], home)
+    for name, odds, lifted in zip(names, evidence, lifts, strict=True):
+        weights = [sense.weight * factor for sense, factor in zip(name.senses, lifted, strict=True)]
+        best = weights.index(max(weights))
+        place, weight = name.senses[best]
+        strength, share = log10(weight) + _GEOGRAPHY * log10(lifted[best]), weights[best] / sum(weights)
         for (span, cue), own in zip(name.uses, odds, strict=True):
             if (total := own + strength) > 0:
-                share = float(weights[0].max() / weights[0].sum())
                 mentions.append(Mention(span.start, span.end, place, share / (1 + 10**-total), cue.dateline))
     return sorted(mentions, key=lambda mention: mention.start)
 
@@ -86,30 +89,23 @@ def _names(text: str, atlas: Atlas) -> list[_Name]:
     return list(names.values())
 
 
-def _chosen(senses: Sequence[Sense], weights: Doubles, lifts: Doubles) -> tuple[Place, float]:
-    best = int(weights.argmax())
-    return senses[best].place, log10(senses[best].weight) + _GEOGRAPHY * log10(lifts[best])
+def _lifts(names: Sequence[_Name], evidence: Sequence[float], home: Home) -> list[list[float]]:
+    """For each sense of each name, how many times likelier the home area and the story's other names make it.
 
-
-@lru_cache(10_000)
-def _arrays(senses: tuple[Sense, ...]) -> tuple[Doubles, ...]:
-    return (np.array([sense.weight for sense in senses]), *Points.of([sense.place for sense in senses]))
-
-
-def _weigh(names: Sequence[_Name], evidence: Sequence[float], home: Home) -> list[tuple[Doubles, Doubles]]:
-    """For each name, its senses' weights given the whole story, and the lifts that the story gave them."""
-    priors, *columns = (np.concatenate(part) for part in zip(*(_arrays(name.senses) for name in names), strict=True))
-    points = Points(*columns)
+    Each round, the senses believed most become the anchors of the next. Their number is fixed, so time is linear.
+    """
+    senses = [sense for name in names for sense in name.senses]
     sizes = [len(name.senses) for name in names]
     owner = np.repeat(np.arange(len(names)), sizes)
+    points, priors = Points.of([sense.place for sense in senses]), np.array([sense.weight for sense in senses])
     odds = priors * 10 ** np.array(evidence)[owner]
     lifts = at_home = 1 + home.lift(points)
     for _ in range(_ROUNDS if len(names) > 1 else 0):
         weights = priors * lifts
-        placeness = np.bincount(owner, odds * lifts**_GEOGRAPHY)
-        belief = weights / np.bincount(owner, weights)[owner] * (placeness / (1 + placeness))[owner]
+        odds_of_place = np.bincount(owner, odds * lifts**_GEOGRAPHY)
+        belief = weights * (odds_of_place / (1 + odds_of_place) / np.bincount(owner, weights))[owner]
         anchors = top(belief, _ANCHORS)
-        support = lift(points, Points(*(column[anchors] for column in points)))
-        lifts = at_home + (support * (owner[:, None] != owner[anchors])) @ belief[anchors]
-    weights, ends = priors * lifts, np.cumsum(sizes).tolist()
-    return [(weights[end - size : end], lifts[end - size : end]) for size, end in zip(sizes, ends, strict=True)]
+        support = lift(points, points.take(anchors)) * (owner[:, None] != owner[anchors])
+        lifts = at_home + support @ belief[anchors]
+    flat = iter(lifts.tolist())
+    return [list(islice(flat, size)) for size in sizes]

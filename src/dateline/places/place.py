@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["neighbourhood", "town", "region", "country"]
 
+RAREST = 2.6
+"""The Zipf value of every word too rare to be listed."""
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -42,6 +45,13 @@ class Mention:
     place: Place
     confidence: float
     dateline: bool = False
+
+
+class Word(NamedTuple):
+    """A name as a word. `zipf` is log₁₀ of its uses in a billion words; an `ordinary` one is not only a name."""
+
+    zipf: float = RAREST
+    ordinary: bool = False
 
 
 class Sense(NamedTuple):

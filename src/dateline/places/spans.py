@@ -15,7 +15,7 @@ _LETTER = r"[\w\u0300-\u036f]"
 _WORD = rf"(\w(?:\.\w\b){{1,4}}|{_LETTER}{{1,40}}+(?:['’](?![sS]\b){_LETTER}{{1,40}}+)?)(['’][sS]\b)?"
 _FIRST_WORD = re.compile(rf"\b(?=[{_CAPITALS}]){_WORD}")
 _NEXT_WORD = re.compile(rf"(\. ?|-|[ \xa0]{{1,2}}(?:& )?){_WORD}")
-_QUALIFIER = re.compile(rf"(?:, ?| \(| )(?=[{_CAPITALS}]){_WORD}")
+_QUALIFIER = re.compile(rf"(?:, ?| \()(?=[{_CAPITALS}]){_WORD}")
 _CODE = re.compile(r"(, ?| \(| )((?:[A-Z]\. ?){0,2}[A-Z][A-Za-z]{0,4})\b(\.?)")
 _LIST_GOES_ON = re.compile(r",? (?:and|or) [A-Z]|, [A-Z]")
 _SHORTENED = frozenset(("st", "ste", "mt", "ft", "pt"))
@@ -56,6 +56,8 @@ def _longest(text: str, first: re.Match[str], atlas: Atlas) -> Span | None:
     word, group, before = first, 1, ""
     while True:
         key, end = before + _key(word[group]), word.end(group)
+        if "." in word[group] and text.startswith(".", end):
+            end += 1
         # Small words may stand inside a name, as in Newcastle upon Tyne, but not at its end.
         if not word[group].islower() and (senses := atlas.senses(key)):
             found = Span(start, end, key, senses, end)

@@ -23,11 +23,11 @@ OTHER_NAMES = {
     "CI": "Ivory Coast|Côte d'Ivoire", "SZ": "Swaziland", "MK": "Macedonia", "LK": "Ceylon", "TL": "East Timor",
     "TT": "Trinidad", "BA": "Bosnia", "BR": "Brasil", "ES": "España", "IT": "Italia", "AT": "Österreich",
     "CH": "Schweiz|Suisse", "SE": "Sverige", "NO": "Norge", "DK": "Danmark", "PL": "Polska", "PS": "Palestine",
-    "CA-NL": "Newfoundland", "GB-DUR": "County Durham",
+    "CA-NL": "Newfoundland", "GB-DUR": "County Durham", "GB-VGL": "Vale of Glamorgan",
 }  # fmt: skip
 
 # Towns, by GeoNames id, that the news calls by a name other than their own.
-TOWN_NAMES = {5128581: "New York", 4140963: "Washington DC"}
+TOWN_NAMES = {5128581: "New York|NYC", 4140963: "Washington DC", 5368361: "LA"}
 
 # English counties that have no council, and so no entry, by their districts. A part comes before its whole.
 COUNTIES = {
@@ -41,6 +41,7 @@ COUNTIES = {
     "Bedfordshire": "BDF CBF LUT",
     "Berkshire": "BRC RDG SLG WBK WNM WOK",
     "Cheshire": "CHE CHW HAL WRT",
+    "Northamptonshire": "NNH WNH",
     "Sussex": "ESX WSX BNH",
 }
 
@@ -48,5 +49,6 @@ COUNTIES = {
 NOT_PLACES = """white house|wall street|supreme court|city hall|capitol hill|pentagon|kremlin|congress|senate|parliament
 |africa|asia|europe|antarctica|north america|south america|central america|latin america|middle east|far east|atlantic
 |pacific|midwest|north|south|east|west|northeast|northwest|southeast|southwest|central|downtown|city|town|village
-|english|french|german|dutch|swiss|spanish|indian|american|british|christian|christmas|easter|god|republican|democrat
+|english|french|german|dutch|swiss|spanish|indian|american|british|canadian|argentine|north sea|eastern|western
+|northern|southern|christian|christmas|easter|god|republican|democrat|union|commerce|reserve|industry|enterprise
 |liberal|federal|national|international|global|local|university|college|home|office|work|school|other|unknown|none"""
