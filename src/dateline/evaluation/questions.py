@@ -1,0 +1,120 @@
+"""The questions that the `live` and `hourly` protocols put to a model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from dateline.arrays import Rows
+from dateline.errors import InputError
+from dateline.records import Read
+from dateline.sources.clicks import as_reads
+
+Protocol = Literal["live", "hourly"]
+
+WARM_UP = 0.25
+"""The share of the reads that only teach, when no start is given."""
+QUESTIONS = 20_000
+"""About how many are asked, when no sample is given."""
+BUSY_HOUR = 100
+"""An hour with fewer questions than this is too noisy to count as much as the others."""
+LONGEST_SESSION = 500
+"""A crawler's session never ends, so a question looks no further than this either way."""
+
+
+class Question(NamedTuple):
+    """What will this reader read next?"""
+
+    known: int
+    """How many of the log's reads the engine has seen."""
+    now: datetime
+    viewing: Read
+    history: list[str]
+    """Oldest first, ending with the article being viewed."""
+    future: list[str]
+    """The rest of the session. The first is the one to find."""
+
+
+@dataclass(frozen=True, slots=True)
+class Questions:
+    """A sample of a log's questions, in the order asked. Each is built only when its turn comes."""
+
+    reads: pl.DataFrame
+    asked: pl.DataFrame
+    """A row a question: `known`, `now`, the row being viewed (`last`), its `session`, and its `weight` in a mean."""
+    start: datetime
+    sample: float
+    previous: Rows
+    next: Rows
+
+    def __len__(self) -> int:
+        return len(self.asked)
+
+    def __iter__(self) -> Iterator[Question]:
+        articles = self.reads["article"]
+
+        def follow(links: Rows, row: int) -> list[str]:
+            found: list[str] = []
+            while row >= 0 and len(found) < LONGEST_SESSION:
+                found.append(articles[int(row)])
+                row = links[row]
+            return found
+
+        for part in self.asked.iter_slices(1_000):
+            viewing = as_reads(self.reads[part["last"]])
+            for (known, now, last), read in zip(part.select("known", "now", "last").rows(), viewing, strict=True):
+                yield Question(known, now, read, follow(self.previous, last)[::-1], follow(self.next, self.next[last]))
+
+
+def choose_questions(
+    reads: pl.DataFrame,
+    protocol: Protocol = "live",
+    *,
+    start: datetime | None = None,
+    sample: float | None = None,
+    seed: int = 0,
+) -> Questions:
+    """`live` asks right after a read for the session's next one. `hourly` freezes the engine on the hour, and asks
+    for the last read of each session begun in that hour."""
+    if sample is not None and not 0 < sample <= 1:
+        raise InputError(f"the sample is {sample}; give the share of the questions to ask, above 0 and at most 1")
+    row, time = pl.col("row"), pl.col("time")
+    rows = reads.select("time", "session").with_row_index("row").cast({"row": pl.Int32})
+    rows = rows.with_columns(
+        previous=row.shift(1, fill_value=-1).over("session"),
+        next=row.shift(-1, fill_value=-1).over("session"),
+        session=row.first().over("session"),
+    )
+    if protocol == "live":
+        asked = rows.filter(pl.col("next") >= 0).select("session", known=row + 1, now=time, last=row)
+    else:
+        ends = rows.filter(pl.col("next") < 0, pl.col("previous") >= 0)
+        hours = rows["time"].gather(ends["session"]).dt.truncate("1h")
+        asked = ends.select("session", known=rows["time"].search_sorted(hours, "left"), now=hours, last="previous")
+        asked = asked.sort("known", maintain_order=True)
+    if asked.is_empty():
+        raise InputError(
+            "no session in the log has two reads, so there is nothing to predict; check its session column"
+        )
+
+    if start is None:
+        warm = rows["time"].slice(int(WARM_UP * len(rows)), 1)
+        start = (warm if protocol == "live" else warm.dt.truncate("1h")).item()
+    start = start.astimezone(UTC)
+    asked = asked.filter(pl.col("now") >= start, pl.col("known") > 0)
+    if asked.is_empty():
+        span = f"the log runs from {rows['time'][0]:%Y-%m-%d %H:%M} to {rows['time'][-1]:%Y-%m-%d %H:%M} UTC"
+        remedy = "give an earlier --start or a longer log"
+        raise InputError(f"the {protocol} protocol has no question after {start:%Y-%m-%d %H:%M}; {span}; {remedy}")
+
+    weight = pl.lit(1.0)
+    if protocol == "hourly" and len(busy := asked.filter(pl.len().over("now") >= BUSY_HOUR)):
+        asked, weight = busy, 1 / pl.len().over("now")
+    sample = sample or min(1.0, QUESTIONS / len(asked))
+    asked = asked.filter(pl.Series(np.random.default_rng(seed).random(len(asked)) < sample)).with_columns(weight=weight)
+    if asked.is_empty():
+        raise InputError(f"a sample of {sample} leaves no question to ask; give a larger --sample")
+    return Questions(reads, asked, start, sample, rows["previous"].to_numpy(), rows["next"].to_numpy())
