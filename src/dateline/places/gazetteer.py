@@ -5,16 +5,16 @@ import sqlite3
 import tempfile
 import threading
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
-from math import cos, degrees, radians
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import platformdirs
 
-from dateline.places.distance import EARTH_RADIUS, kilometres
+from dateline.arrays import Doubles
+from dateline.places.distance import kilometres, unit_vectors
 from dateline.places.place import Place, Sense, Word
 
 FORMAT = 5
@@ -64,18 +64,22 @@ class Gazetteer:
         return _place(*rows[0]) if rows else None
 
     def _nearest(self, latitude: float, longitude: float) -> Place | None:
-        """The nearest town within `REACH`, sought in ever larger boxes."""
-        query = """SELECT id, latitude, longitude FROM places WHERE kind = 'town' AND latitude BETWEEN ? AND ?
-            AND abs(longitude - ?) NOT BETWEEN ? AND ?"""
-        for radius in (5, 25, REACH):
-            height = degrees(radius / EARTH_RADIUS)
-            width = height / cos(radians(min(90, abs(latitude) + height)))
-            if rows := self._rows(query, latitude - height, latitude + height, longitude, width, 360 - width):
-                ids, latitudes, longitudes = zip(*rows, strict=True)
-                distances = kilometres(latitude, longitude, latitudes, longitudes)
-                if distances.min() <= radius:
-                    return self.get(ids[np.argmin(distances)])
-        return None
+        """The nearest town within `REACH`."""
+        points, tree = self._towns
+        closest = points[tree.query(unit_vectors([latitude], [longitude])[0])[1]].tolist()
+        if kilometres(latitude, longitude, *closest) > REACH:
+            return None
+        query = "SELECT * FROM places WHERE kind = 'town' AND latitude = ? AND longitude = ? ORDER BY population DESC"
+        return _place(*self._rows(query, *closest)[0])
+
+    @cached_property
+    def _towns(self) -> tuple[Doubles, Any]:
+        from scipy.spatial import KDTree
+
+        with self._lock:
+            rows = self._database.execute("SELECT latitude, longitude FROM places WHERE kind = 'town'")
+            points = np.fromiter(rows, np.dtype((np.float64, 2)))
+        return points, KDTree(unit_vectors(*points.T), balanced_tree=False)
 
     def _rows(self, query: str, *values: str | float) -> list[Any]:
         with self._lock:

@@ -25,7 +25,7 @@ def read_neighbourhoods(paths: Paths, *, columns: Mapping[str, str] | None = Non
     """The value of `PlaceSettings.neighbourhoods`, from a table of names, latitudes, longitudes and any aliases."""
     table = read_table(paths, LAYOUT, columns)
     rows = table.rows.select(
-        pl.col("name", "aliases").str.normalize("NFC"),
+        pl.col("name", "aliases").str.normalize("NFKC"),
         _degrees(table, "latitude", 90, "NS"),
         _degrees(table, "longitude", 180, "EW"),
     )
@@ -45,7 +45,12 @@ def read_neighbourhoods(paths: Paths, *, columns: Mapping[str, str] | None = Non
 
 def _degrees(table: Table, role: str, limit: int, hemispheres: str) -> pl.Series:
     """Decimal degrees, with a point or a comma, and a sign or a hemisphere: "-1.58", "−1,58" or "1.58° W"."""
-    text = table.rows[role].str.to_uppercase().str.replace_many({",": ".", "−": "-", "°": "", " ": ""})
+    text = (
+        table.rows[role]
+        .str.normalize("NFKC")
+        .str.to_uppercase()
+        .str.replace_many({",": ".", "−": "-", "°": "", " ": ""})
+    )
     degrees = text.str.replace(rf"^([\d.]+)[{hemispheres}]$", "$1").cast(pl.Float64, strict=False)
     table.refuse(~(degrees.abs() <= limit).fill_null(False), role, f"is not a {role}; give decimal degrees")
     return degrees * (1 - 2 * text.str.ends_with(hemispheres[1]).cast(pl.Int8))
