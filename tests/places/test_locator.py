@@ -53,7 +53,20 @@ def test_resolves_towns_as_newsrooms_type_them(label, latitude, longitude):
 
 
 @pytest.mark.parametrize(
-    "label", ["region-20", "20", "office", "home", "sport", "north", "?", "Paris, Narnia", "geonames:0", (0, -30)]
+    "label",
+    [
+        "region-20",
+        "20",
+        "office",
+        "home",
+        "sport",
+        "north",
+        "?",
+        "Paris, Narnia",
+        "geonames:0",
+        "geonames:\ud800",
+        (0, -30),
+    ],
 )
 def test_other_labels_are_no_place(label):
     assert WORLD.resolve(label) is None

@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ class Gazetteer:
         return Word(*rows[0]) if rows else Word()
 
     def _get(self, identity: str) -> Place | None:
-        rows = self._rows("SELECT * FROM places WHERE id = ?", identity)
+        rows = self._rows("SELECT * FROM places WHERE id = ?", identity) if identity.isascii() else []
         return _place(*rows[0]) if rows else None
 
     def _nearest(self, latitude: float, longitude: float) -> Place | None:
@@ -78,7 +79,7 @@ class Gazetteer:
 
         with self._lock:
             rows = self._database.execute("SELECT latitude, longitude FROM places WHERE kind = 'town'")
-            points = np.fromiter(rows, np.dtype((np.float64, 2)))
+            points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 2)
         return points, KDTree(unit_vectors(*points.T), balanced_tree=False)
 
     def _rows(self, query: str, *values: str | float) -> list[Any]:

@@ -11,7 +11,7 @@ from dateline.places.spans import inside
 
 _TRIMMINGS = re.compile(r"^(the )?((city|town|borough|village) of )?| (city|township|borough)$")
 _MOST_WORDS = 12
-_SHORTEST_MISSPELT = 6
+_MISSPELT_LENGTHS = range(6, 25)
 _PART_OF_TOWN_KM = 30
 
 
@@ -55,7 +55,7 @@ def _qualified(name: str, qualifiers: list[str], atlas: Atlas) -> tuple[Sense, .
         return senses
     # A slip of one letter is forgiven only where a region leaves one town that it could be.
     regions = [area for area in _areas(qualifiers[0], atlas) if area.kind == "region"]
-    if regions and not senses and _SHORTEST_MISSPELT <= len(name) <= 40:
+    if regions and not senses and len(name) in _MISSPELT_LENGTHS:
         close = {sense.place: sense for key in _slips(name) for sense in inside(atlas.senses(key), regions)}
         if len(close) == 1:
             return tuple(close.values())

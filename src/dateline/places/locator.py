@@ -16,6 +16,7 @@ from dateline.records import LONGEST_TEXT, Location, checked_location
 from dateline.settings.places import PlaceSettings
 
 _ID_PREFIXES = ("geonames:", "iso:", "county:", "site:")
+_LONGEST_NAME = 300
 _MOST_REMEMBERED = 100_000
 _SMALLEST_FOR_A_WORD = 3.7
 
@@ -49,6 +50,8 @@ class Locator:
         """
         if not isinstance(location, str):
             return self._atlas.nearest(*cast(tuple[float, float], checked_location(location)))
+        if len(location) > _LONGEST_NAME:
+            return None
         remembered = self._resolved
         if location not in remembered:
             if len(remembered) >= _MOST_REMEMBERED:
