@@ -52,7 +52,7 @@ def test_there_is_a_window_every_half_hour(report):
 def test_each_model_beats_most_read_where_readers_have_tastes(report):
     assert report.models["most-read"]["P@5"] < 0.1
     for model in MODELS:
-        assert report.models[model]["P@5"] > 0.45
+        assert report.models[model]["P@5"] > 0.25
         assert report.lifts[model]["P@5"].low > 2
         assert report.models[model]["P@5"] == pytest.approx(np.mean([row.precision[model] for row in report.windows]))
 

@@ -11,8 +11,6 @@ from dateline.reading.warp.trajectories import Trajectories
 
 _MOST_POSITIVES = 5
 """P@5 counts no more, and without a cap a crawler's weight would grow as the square of its reads."""
-_SCARCE_READS = 4_000
-"""In a log of fewer reads every one is needed, so they age as if it had this many."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,7 +47,7 @@ class Samples:
             reads=alive[first_seen[trajectories.rows[order]]] - 1,
             alive=alive[len(known) + order],
             spans=np.stack((starts[cuts], cuts, stops[cuts]), axis=1, dtype=np.int32),
-            ages=(len(order) - 1 - order[cuts]) / max(len(order), _SCARCE_READS),
+            ages=1 - (order[cuts] + 1) / len(order),
         )
 
     def __len__(self) -> int:
