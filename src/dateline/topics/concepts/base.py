@@ -17,7 +17,7 @@ from dateline.topics.concepts import folder
 from dateline.topics.concepts.lines import MOST_CONCEPTS, Concept, most_linked
 from dateline.topics.pruning import strongest
 
-CONCEPTS_PER_TERM = 200
+CONCEPTS_PER_TERM = 100
 _PARTS = ("data", "indices", "indptr")
 
 
@@ -35,7 +35,7 @@ class ConceptBase:
     terms: dict[str, int]
     idf: Floats
     index: sparse.csr_array
-    """Terms by concepts: TF-IDF weights, with only each term's strongest concepts."""
+    """Terms by concepts: the TF-IDF weights of each term's strongest concepts, scaled to length 1."""
     links: sparse.csr_array
     """Concepts by concepts: 1 where the row links to the column."""
 
@@ -54,7 +54,7 @@ class ConceptBase:
         if not corpus.bags:
             raise InputError("no concept has any words; give concepts with a title and a text")
         idf = corpus.idf()
-        index = strongest(tf_idf(corpus.counts(range(len(titles))), idf).T.tocsr(), CONCEPTS_PER_TERM)
+        index = unit_rows(strongest(tf_idf(corpus.counts(range(len(titles))), idf).T.tocsr(), CONCEPTS_PER_TERM))
         return cls(language, titles, corpus.vocabulary, idf, index, _link_graph(titles, targets))
 
     @classmethod
@@ -90,9 +90,13 @@ class ConceptBase:
 
     def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
         """Texts by concepts: ESA vectors of length 1, or 0 where no word is known. Their products are cosines."""
+        return unit_rows(self.words(texts) @ self.index)
+
+    def words(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Texts by the base's terms, as TF-IDF vectors."""
         known = self.terms
         cells = [(n, known[s]) for n, text in enumerate(texts) for s in stems(text, self.language) if s in known]
-        return unit_rows(tf_idf(_ones_at(cells, (len(texts), len(known))), self.idf) @ self.index)
+        return tf_idf(_ones_at(cells, (len(texts), len(known))), self.idf)
 
 
 def _link_graph(titles: list[str], targets: list[Sequence[str]]) -> sparse.csr_array:

@@ -1,0 +1,90 @@
+"""Training a topic model by name."""
+
+from pathlib import Path
+
+from dateline.catalogue import Catalogue
+from dateline.errors import InputError, TrainingError
+from dateline.progress import Progress, silent
+from dateline.settings import Settings
+from dateline.text.corpus import Corpus
+from dateline.text.words import stems
+from dateline.topics.alsa import train_alsa
+from dateline.topics.bow import BOW
+from dateline.topics.concepts import ConceptBase
+from dateline.topics.dlsa import train_dlsa
+from dateline.topics.elsa import ELSA
+from dateline.topics.esa import ESA
+from dateline.topics.evidence import PlaceEvidence
+from dateline.topics.model import TopicModel
+from dateline.topics.space import TopicSpace
+from dateline.topics.wording import Wording
+
+MODELS = ("bow", "lda", "esa", "elsa", "clsa", "alsa", "dlsa")
+
+
+class TopicModels:
+    """Trains models of one site. They share the concept base, and the articles' profiles until the text changes."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        corpus: Corpus,
+        evidence: PlaceEvidence,
+        settings: Settings,
+        concepts: Path | None = None,
+    ) -> None:
+        self._catalogue, self._corpus, self._evidence = catalogue, corpus, evidence
+        self._settings, self._concepts = settings, concepts
+        self._base: ConceptBase | None = None
+        self._space: TopicSpace | None = None
+        self._profiled_at = 0
+
+    def train(self, name: str, progress: Progress = silent) -> TopicModel:
+        """A new model. Those trained earlier are left as they were, so they still serve if this one fails."""
+        if name not in MODELS:
+            raise InputError(f"there is no topic model {name!r:.60}; give one of {', '.join(MODELS)}")
+        if not self._corpus.bags:
+            raise TrainingError(f"{name} has nothing to learn from; publish articles with a title or a body")
+        evidence, topics, seed = self._evidence, self._settings.topics, self._settings.seed
+        # scikit-learn and SciPy's clustering are slow to import, and the default needs neither.
+        match name:
+            case "bow":
+                return BOW(self._catalogue, evidence, Wording(self._corpus, topics.keywords))
+            case "lda":
+                from dateline.topics.lda import LDA
+
+                wording = Wording(self._corpus, topics.keywords)
+                return LDA(self._catalogue, evidence, wording, topics.lda_topics, seed, progress)
+            case "esa":
+                return ESA(self.space(progress), evidence)
+            case "elsa":
+                return ELSA(self.space(progress), evidence)
+            case "clsa":
+                from dateline.topics.clsa import CLSA
+
+                return CLSA(self.space(progress), evidence, progress)
+            case "alsa":
+                return train_alsa(self.space(progress), evidence, seed, progress)
+            case _:
+                return train_dlsa(self.space(progress), evidence, seed, progress)
+
+    def space(self, progress: Progress = silent) -> TopicSpace:
+        """The topic space of the text as it now stands."""
+        if self._concepts is not None and self._base is None:
+            self._base = self._load(self._concepts, progress)
+        if self._space is None or self._profiled_at != self._corpus.changes:
+            self._space = TopicSpace(self._catalogue, self._corpus, self._base, self._settings.topics, progress)
+            self._profiled_at = self._corpus.changes
+        return self._space
+
+    def _load(self, path: Path, progress: Progress) -> ConceptBase:
+        language = self._corpus.language
+        base = ConceptBase.load(path, language=language, most=self._settings.topics.concepts, progress=progress)
+        # One stemmer has several names ("en", "english"), so compare what they do.
+        titles = " ".join(base.titles)
+        if stems(titles, base.language) != stems(titles, language):
+            raise InputError(
+                f'{path} was built for the language "{base.language}" and the site\'s is "{language}"; '
+                "set Settings.language to match, or build a base in the site's language"
+            )
+        return base

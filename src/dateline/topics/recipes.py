@@ -1,0 +1,42 @@
+"""How ALSA and DLSA are trained: as the paper says, or in the way that works."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from scipy import sparse
+
+from dateline.settings import TopicSettings
+from dateline.text.corpus import unit_rows
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recipe:
+    """The defaults are the paper's."""
+
+    optimiser: Literal["sgd", "adam"] = "sgd"
+    learning_rate: float = 1e-4
+    length: float | None = None
+    """The length to which a network's input is scaled. None makes it a probability distribution."""
+    sharpness: float = 1
+    """Multiplies the cosine in equation 18."""
+    dropout: float = 0
+    balance: float = 0
+    blurbs: float = 0
+
+    def inputs(self, vectors: sparse.csr_array) -> sparse.csr_array:
+        """Profiles as a network takes them."""
+        if self.length is not None:
+            return self.length * unit_rows(vectors)
+        return unit_rows(vectors.sqrt()).power(2)
+
+
+_TUNED = {
+    "alsa": Recipe(optimiser="adam", learning_rate=1e-3, length=10, balance=0.7),
+    "dlsa": Recipe(optimiser="adam", learning_rate=1e-3, length=10, sharpness=15, dropout=0.3, balance=0.7),
+}
+
+
+def recipe_for(model: str, settings: TopicSettings) -> Recipe:
+    """The recipe that the settings ask for."""
+    recipe = _TUNED[model] if settings.recipe == "tuned" else Recipe()
+    return recipe if settings.learning_rate is None else replace(recipe, learning_rate=settings.learning_rate)
