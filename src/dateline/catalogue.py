@@ -22,7 +22,8 @@ class Catalogue:
         self.published: Doubles = np.zeros(0)
         """Minus infinity for an undated article, which is eligible at any time."""
         self.withdrawn: Flags = np.zeros(0, np.bool_)
-        self._bare: Flags = np.zeros(0, np.bool_)
+        self.bare: Flags = np.zeros(0, np.bool_)
+        """Known only from a read, so its date is that of its first read."""
         self._withdrawn_ids: set[str] = set()
 
     def __len__(self) -> int:
@@ -35,18 +36,18 @@ class Catalogue:
             row = self.row_of[article.id] = len(self.articles)
             self.articles.append(article)
             self.published, self.withdrawn = grown(self.published, row + 1), grown(self.withdrawn, row + 1)
-            self._bare = grown(self._bare, row + 1)
+            self.bare = grown(self.bare, row + 1)
             self.withdrawn[row] = article.id in self._withdrawn_ids
         elif not self._takes_date(row, article.published, now, latest_read):
             article = replace(article, published=self.articles[row].published)
-        self.articles[row], self._bare[row] = article, False
+        self.articles[row], self.bare[row] = article, False
         self.published[row] = article.published.timestamp() if article.published else -np.inf
         return row
 
     def put_bare(self, id: str, first_read: datetime) -> int:
         """Add an article that is known only from a read of it."""
         row = self.put(Article(id, published=first_read), first_read.timestamp())
-        self._bare[row] = True
+        self.bare[row] = True
         return row
 
     def _takes_date(self, row: int, date: datetime | None, now: float, latest_read: float) -> bool:
@@ -55,7 +56,7 @@ class Catalogue:
         stored = self.published[row]
         # In a replay `now` is far ahead of the log, so an embargo is also lifted while the reads have not reached it.
         embargoed = stored > now or stored > max(latest_read, date.timestamp())
-        return bool(self._bare[row] or stored == -np.inf or embargoed)
+        return bool(self.bare[row] or stored == -np.inf or embargoed)
 
     def set_withdrawn(self, id: str, withdrawn: bool) -> None:
         """A takedown may arrive before its article does, so it is kept by id."""

@@ -64,6 +64,11 @@ class Corpus:
         matrix.eliminate_zeros()
         return matrix
 
+    def terms(self, text: str) -> Rows:
+        """The distinct terms of a text, or none if the corpus lacks any of its words."""
+        found = [self.vocabulary.get(stem, -1) for stem in dict.fromkeys(stems(text, self.language))]
+        return np.array([] if -1 in found else found, np.int32)
+
     def count_texts(self, texts: Sequence[str]) -> sparse.csr_array:
         """Texts by terms, for texts outside the corpus, such as a place's name. Unknown words are dropped."""
         known = self.vocabulary

@@ -1,0 +1,293 @@
+"""The engine: articles and reads go in, lists come out."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from math import inf, nextafter
+from numbers import Integral, Real
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+import numpy as np
+
+from dateline.arrays import Floats, Rows
+from dateline.catalogue import Catalogue
+from dateline.errors import InputError, NotTrainedError
+from dateline.places import Place
+from dateline.progress import Progress, silent
+from dateline.ranking import near
+from dateline.ranking.candidates import Shortlist
+from dateline.ranking.paper import Paper
+from dateline.ranking.read_next import MODELS, ReadNext
+from dateline.ranking.training import Trainer
+from dateline.reading.activity import Activity
+from dateline.reading.query import Query
+from dateline.reading.sessions import Sessions
+from dateline.reading.warp import MODELS as MAPS
+from dateline.records import (
+    Article,
+    Location,
+    Read,
+    Recommendation,
+    check_context,
+    check_label,
+    check_time,
+    checked_location,
+)
+from dateline.settings import Settings
+from dateline.text.corpus import Corpus
+
+LONGEST_HISTORY = 10_000
+
+_Item = TypeVar("_Item")
+
+
+class Engine:
+    """An in-memory recommender for one site. One thread changes it; any number may ask, and asking changes nothing.
+
+    `concepts` is the path of a concept base, built or JSON Lines. Without one, the site's articles are the concepts.
+
+    >>> engine = Engine()
+    >>> engine.publish([Article("a", "River bursts its banks"), Article("b", "Cup tie ends level")])
+    >>> engine.publish([Article("c", "River banks hold")])
+    >>> [(item.article.id, item.reason) for item in engine.recommend(["a"], k=1)]
+    [('c', 'Related to “River bursts its banks”')]
+    """
+
+    def __init__(self, concepts: str | os.PathLike[str] | None = None, *, settings: Settings | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        base = None if concepts is None else Path(concepts)
+        if base and not base.exists():
+            raise InputError(f"there is no concept base at {base}; build one with `dateline concepts build`")
+        self._lock = threading.RLock()
+        self._catalogue = catalogue = Catalogue()
+        self._corpus = corpus = Corpus(settings.language)
+        self._sessions = Sessions(settings.live)
+        self._activity = activity = Activity(catalogue, corpus, settings)
+        shortlist = Shortlist(catalogue)
+        self._near = near.NearYou(catalogue, corpus, activity, shortlist, settings, base)
+        self._read_next = ReadNext(catalogue, activity, shortlist, self._near, settings)
+        self._trainer = Trainer(corpus, self._read_next, self._near, self._lock, settings)
+
+    def publish(self, articles: Iterable[Article], now: datetime | None = None) -> None:
+        """Add articles, or update them. An update keeps its age, unless it was bare or at `now` under embargo."""
+        articles, seconds, catalogue = _listed(articles, Article, "articles"), _seconds(now), self._catalogue
+        with self._lock:
+            changed = set()
+            for article in articles:
+                before = self.article(article.id)
+                row = catalogue.put(article, seconds, self._activity.latest_read)
+                if (article.title, article.body) != ((before.title, before.body) if before else ("", "")):
+                    self._corpus.put(row, article.title, article.body)
+                if catalogue.articles[row] != before:
+                    changed.add(row)
+            self._index(sorted(changed))
+
+    def _index(self, rows: list[int]) -> None:
+        if rows:
+            self._activity.publish(rows)
+            self._near.publish(rows)
+
+    def observe(self, reads: Iterable[Read]) -> None:
+        """Learn from reads, one at a time, in the order given. A read of an unknown id creates a bare article."""
+        for read in _listed(reads, Read, "reads"):
+            with self._lock:
+                self._observe(read)
+
+    def _observe(self, read: Read) -> None:
+        time, row_of = read.time.timestamp(), self._catalogue.row_of
+        site = self._near.register.site(read.place) if read.place else None
+        if (row := row_of.get(read.article)) is None:
+            self._index([row := self._catalogue.put_bare(read.article, read.time)])
+        session = self._sessions.open(read.session, time)
+        # The list that could have led to this read was drawn up at the read before it, or else just now.
+        asked = session.time if session.rows else nextafter(time, -inf)
+        if not session.rows and read.previous in row_of and read.previous != read.article:
+            session.add(row_of[read.previous], time)
+            self._trainer.observe(session.serial, session.rows[0], time)
+        weight = self.settings.live.via_weight if read.via else 1.0
+        if row not in session.rows and weight:
+            query = self._query(session.rows, site and site.key, read.reader, read.context, asked)
+            self._read_next.learn(query, row, time, weight)
+            if site:
+                self._near.learn(site, query, row, time, weight)
+            self._activity.learn(query, row, time, weight)
+            self._trainer.observe(session.serial, row, time)
+            if read.reader:
+                self._sessions.remember(read.reader, row)
+        session.add(row, time)
+
+    def withdraw(self, id: str) -> None:
+        """Keep an article out of every list until `restore`. Publishing it again does not undo this."""
+        self._set_withdrawn(id, True)
+
+    def restore(self, id: str) -> None:
+        """Undo `withdraw`."""
+        self._set_withdrawn(id, False)
+
+    def _set_withdrawn(self, id: str, withdrawn: bool) -> None:
+        check_label(id, "an article's id")
+        with self._lock:
+            self._catalogue.set_withdrawn(id, withdrawn)
+
+    def refresh(self, models: Iterable[str] | None = None, progress: Progress = silent) -> None:
+        """Train the models that learn in batches.
+
+        With no names, it trains what the defaults need and any model named before, and is nearly free when little
+        is new. A model that fails or diverges never replaces the one before; if it was named, that is an error.
+        """
+        names = None if models is None else _listed(models, str, "models")
+        for name in names or ():
+            _check_model(name, list(dict.fromkeys([*MODELS, *near.MODELS])))
+        self._trainer.refresh(names, progress)
+
+    def recommend(
+        self,
+        history: Iterable[str] = (),
+        place: Location | None = None,
+        reader: str | None = None,
+        context: Mapping[str, str | None] | None = None,
+        k: int = 5,
+        serendipity: float = 0.0,
+        among: Iterable[str] | None = None,
+        now: datetime | None = None,
+        model: str = "default",
+    ) -> list[Recommendation]:
+        """Read next: up to `k` eligible articles, best first, for a reader who has read `history`, oldest first.
+
+        `serendipity`, from 0 to 1, trades likelihood for variety. `among` limits the candidates.
+        """
+        _check_model(model, MODELS)
+        if not isinstance(serendipity, float | Real) or not 0 <= serendipity <= 1:
+            raise InputError(f"serendipity is {serendipity!r:.60}; give a number from 0 to 1")
+        with self._lock:
+            query = self._asked(history, place, reader, context, now)
+            scorer = self._read_next.models.get(model) or _untrained(model)
+            return self._read_next.rank(scorer, query, _count(k), self._among(among), serendipity)
+
+    def near(
+        self,
+        place: Location,
+        k: int = 5,
+        among: Iterable[str] | None = None,
+        now: datetime | None = None,
+        model: str = "default",
+    ) -> list[Recommendation]:
+        """Near you: up to `k` eligible articles for a place. Without `among`, only those that are tied to it."""
+        _check_model(model, near.MODELS)
+        with self._lock:
+            if model not in ("default", "distance", *self._near.models):
+                _untrained(model)
+            site = self._near.register.site(checked_location(place))
+            query = self._query((), site.key, None, {}, _seconds(now))
+            return self._near.rank(model, site, query, _count(k), self._among(among))
+
+    def article(self, id: str) -> Article | None:
+        """The article that has this id, withdrawn or not."""
+        row = self._catalogue.row_of.get(id)
+        return None if row is None else self._catalogue.articles[row]
+
+    def place(self, location: Location) -> Place | None:
+        """What this site takes a name or a pair of coordinates to mean; None for a mere label."""
+        with self._lock:
+            return self._near.register.site(checked_location(location)).place
+
+    def places_of(self, id: str) -> list[str]:
+        """The names of an article's places: its tags, or else those that its text surely names."""
+        with self._lock:
+            return [site.name for site in self._near.geotags.sites(self._known([id])[0])]
+
+    def reader_vector(
+        self,
+        history: Iterable[str] = (),
+        place: Location | None = None,
+        reader: str | None = None,
+        context: Mapping[str, str | None] | None = None,
+        model: str = "default",
+    ) -> Floats:
+        """A reader's point on a model's map, Wr. The paper's three models use only the history."""
+        with self._lock:
+            query, paper = self._asked(history, place, reader, context, None), self._paper(model)
+            if paper:
+                return paper.map.reader_vector(np.array(query.history, np.int32))
+            return self._activity.embedding.reader_vector(query)
+
+    def article_vectors(self, ids: Iterable[str], model: str = "default") -> Floats:
+        """Articles' points on a model's map, Aa, a row for each. Affinity is the product with a reader's point."""
+        with self._lock:
+            rows, paper = self._known(ids), self._paper(model)
+            return (paper.map if paper else self._activity.embedding).article_vectors(rows)
+
+    def _paper(self, model: str) -> Paper | None:
+        _check_model(model, ("default", *MAPS))
+        scorer = self._read_next.models.get(model) or _untrained(model)
+        return scorer if isinstance(scorer, Paper) else None
+
+    def _known(self, ids: Iterable[str]) -> Rows:
+        ids = _listed(ids, str, "ids")
+        for id in ids:
+            if id not in self._catalogue.row_of:
+                raise InputError(f"there is no article {id!r:.60}; publish it first")
+        return self._catalogue.rows(ids)
+
+    def _among(self, ids: Iterable[str] | None) -> Rows | None:
+        return None if ids is None else self._catalogue.rows(_listed(ids, str, "among"))
+
+    def _asked(
+        self,
+        history: Iterable[str],
+        place: Location | None,
+        reader: str | None,
+        context: Mapping[str, str | None] | None,
+        now: datetime | None,
+    ) -> Query:
+        """A caller's arguments, checked, as a query. An article read twice stands where it was read last."""
+        ids = _listed(history, str, "the history")
+        if len(ids) > LONGEST_HISTORY:
+            raise InputError(f"the history has {len(ids):,} articles; give the latest {LONGEST_HISTORY:,} at most")
+        if reader is not None:
+            check_label(reader, "the reader")
+        check_context(context := context or {})
+        rows = self._catalogue.rows(dict.fromkeys(reversed(ids)))[::-1].tolist()
+        key = None if place is None else self._near.register.site(checked_location(place)).key
+        return self._query(rows, key, reader, context, _seconds(now))
+
+    def _query(
+        self, rows: Sequence[int], place: str | None, reader: str | None, context: Mapping[str, str | None], now: float
+    ) -> Query:
+        labels = tuple(sorted([(name, label) for name, label in context.items() if label]))
+        return Query(rows, self._sessions.earlier(reader, rows), place, labels, now, self._activity.time(now))
+
+
+def _listed(items: Iterable[_Item], kind: type[_Item], what: str) -> list[_Item]:
+    """All of `items`, checked before any is used, so that a bad one changes nothing."""
+    if isinstance(items, str) or not isinstance(items, list | Iterable):
+        raise InputError(f"give {what} as a list of {kind.__name__}, not {items!r:.60}")
+    items = list(items)
+    for item in items:
+        if not isinstance(item, kind):
+            raise InputError(f"give {what} as a list of {kind.__name__}; this one holds {item!r:.60}")
+    return items
+
+
+def _seconds(now: datetime | None) -> float:
+    if now is None:
+        return datetime.now(UTC).timestamp()
+    check_time(now, "now")
+    return now.timestamp()
+
+
+def _count(k: int) -> int:
+    if not isinstance(k, int | Integral) or k < 0:
+        raise InputError(f"k is {k!r:.60}; give a whole number, 0 or more")
+    return int(k)
+
+
+def _check_model(name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise InputError(f"{name!r:.60} is not a model here; give one of {', '.join(known)}")
+
+
+def _untrained(model: str) -> NoReturn:
+    raise NotTrainedError(f'the model "{model}" is not trained; call refresh(models=["{model}"]) first')

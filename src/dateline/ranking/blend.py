@@ -1,0 +1,110 @@
+"""The small network that joins the signals, trained one choice at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dateline.arrays import Floats, kernel
+
+_HIDDEN = 32
+_FIRST_RATE, _LAST_RATE, _LESSONS_TO_SETTLE = 0.003, 0.0008, 3_000
+_LESSONS_AVERAGED = 1_000
+_WEIGHTS, _AVERAGE, _MOMENTUM, _SQUARES = range(4)
+
+
+class Blend:
+    """score = w·x + v·relu(Ux + b), trained with Adam.
+
+    It starts as the linear `prior`, so it is sensible before the first read, and the hidden layer earns its part as
+    lessons come. Scores come from a running average of the weights, which smooths out the noise of single steps.
+    """
+
+    def __init__(self, prior: Sequence[float], seed: int) -> None:
+        # A row for each hidden unit holds U, b and v; the last row holds w.
+        self._state: Floats = np.zeros((4, _HIDDEN + 1, len(prior) + 2), np.float32)
+        hidden = np.random.default_rng(seed).normal(0, 0.7 / np.sqrt(len(prior)), (_HIDDEN, len(prior)))
+        self._state[:_MOMENTUM, :_HIDDEN, :-2] = hidden
+        self._state[:_MOMENTUM, _HIDDEN, :-2] = prior
+        self.lessons = 0
+
+    def scores(self, signals: Floats) -> Floats:
+        """A score for each column of `signals`: the log of its chance of being read, plus a constant."""
+        return _forward(self._state[_AVERAGE], signals)[1]
+
+    def learn(self, signals: Floats, chosen: int, weight: float) -> None:
+        """Learn that of the columns of `signals`, the reader took `chosen`: a softmax loss."""
+        units, scores = _forward(self._state[_WEIGHTS], signals)
+        errors = np.exp(np.maximum(scores - scores.max(), -30))
+        errors *= weight / errors.sum()
+        errors[chosen] -= weight
+        self._step(signals, units, errors)
+
+    def learn_odds(self, signals: Floats, chosen: int, shift: float) -> None:
+        """Learn that `chosen` is a yes and each other column a no, where score + `shift` is the log odds of a yes."""
+        units, scores = _forward(self._state[_WEIGHTS], signals)
+        errors = 1 / (1 + np.exp(np.clip(-scores - np.float32(shift), -30, 30)))
+        errors[chosen] -= 1
+        self._step(signals, units, errors)
+
+    def _step(self, signals: Floats, units: Floats, errors: Floats) -> None:
+        self.lessons += 1
+        rate = max(_FIRST_RATE / (1 + self.lessons / _LESSONS_TO_SETTLE) ** 0.5, _LAST_RATE)
+        pace = max(1 / _LESSONS_AVERAGED, 10 / (self.lessons + 10))
+        _adam(self._state, _gradient(self._state[_WEIGHTS], signals, units, errors), self.lessons, rate, pace)
+
+
+@kernel
+def _forward(weights: Floats, x: Floats) -> tuple[Floats, Floats]:
+    figures, size = x.shape
+    units = np.empty((len(weights), size), np.float32)
+    for unit in range(len(weights)):
+        w, total = weights[unit], units[unit]
+        total[:] = w[-2]
+        for f in range(0, figures - 3, 4):  # four at a time, to load and store the totals less often
+            a, b, c, d = w[f], w[f + 1], w[f + 2], w[f + 3]
+            for n in range(size):
+                total[n] += a * x[f, n] + b * x[f + 1, n] + c * x[f + 2, n] + d * x[f + 3, n]
+        for f in range(figures - figures % 4, figures):
+            for n in range(size):
+                total[n] += w[f] * x[f, n]
+    scores = units[-1].copy()
+    for unit in range(len(weights) - 1):
+        v = weights[unit, -1]
+        for n in range(size):
+            scores[n] += v * max(units[unit, n], np.float32(0))
+    return units, scores
+
+
+@kernel
+def _gradient(weights: Floats, x: Floats, units: Floats, errors: Floats) -> Floats:
+    gradient, passed = np.zeros_like(weights), np.empty_like(errors)
+    for unit in range(len(weights)):
+        if unit == len(weights) - 1:
+            passed[:] = errors
+        else:
+            v, outer, bias = weights[unit, -1], np.float32(0), np.float32(0)
+            for n in range(len(errors)):
+                error = errors[n] if units[unit, n] > 0 else np.float32(0)
+                passed[n] = error * v
+                outer += error * units[unit, n]
+                bias += error * v
+            gradient[unit, -2], gradient[unit, -1] = bias, outer
+        for f in range(len(x)):
+            total = np.float32(0)
+            for n in range(len(errors)):
+                total += passed[n] * x[f, n]
+            gradient[unit, f] = total
+    return gradient
+
+
+@kernel
+def _adam(state: Floats, gradient: Floats, step: int, rate: float, pace: float) -> None:
+    weights, average, momentum, squares = state[0].ravel(), state[1].ravel(), state[2].ravel(), state[3].ravel()
+    g, tiny = gradient.ravel(), np.float32(1e-12)
+    size, mean, pace32 = np.float32(rate * min(1.0, step / 20)), np.float32(max(1e-3, 1 / step)), np.float32(pace)
+    for n in range(len(g)):
+        # `tiny` keeps a signal that is always zero from sinking into slow subnormal numbers.
+        momentum[n] = np.float32(0.9) * momentum[n] + np.float32(0.1) * g[n] + tiny
+        squares[n] += mean * (g[n] * g[n] + tiny - squares[n])
+        weights[n] -= size * momentum[n] / (np.sqrt(squares[n]) + np.float32(1e-3))
+        average[n] += pace32 * (weights[n] - average[n])

@@ -1,0 +1,25 @@
+"""Which reads a blend learns from."""
+
+_BURST = 100
+
+
+class Timetable:
+    """Allows `first` lessons at once, then `per_hour` of the log's own time.
+
+    A small site therefore learns from every read, and a large one spends a fixed effort however busy it is.
+    """
+
+    def __init__(self, first: int, per_hour: float) -> None:
+        self._allowed, self._rate = float(first), per_hour / 3600
+        self._time = float("-inf")
+
+    def due(self, time: float) -> bool:
+        """Whether the read at `time` is a lesson. One that arrives an hour late is not: the counts know its future."""
+        if time > self._time:
+            if self._allowed < _BURST:
+                self._allowed = min(_BURST, self._allowed + (time - self._time) * self._rate)
+            self._time = time
+        if self._allowed < 1 or time < self._time - 3600:
+            return False
+        self._allowed -= 1
+        return True

@@ -1,0 +1,25 @@
+"""The one interface of the models of `recommend`."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dateline.arrays import Rows
+from dateline.reading.query import Query
+
+Scores = NDArray[np.floating[Any]]
+
+
+class Model(Protocol):
+    """Scores candidates for a query. What is eligible, and how a list is cut, is decided elsewhere."""
+
+    @property
+    def grounds(self) -> tuple[str, ...]:
+        """The kinds of reason that fit this model, best first; see `Reasons`."""
+
+    def propose(self, query: Query) -> Rows | None:
+        """The articles worth scoring, or None for all."""
+
+    def scores(self, query: Query, rows: Rows) -> Scores:
+        """A finite score for each of `rows`, which are eligible and distinct."""

@@ -1,0 +1,128 @@
+"""What an article's text says about whether it belongs to a place."""
+
+from itertools import islice
+
+import numpy as np
+
+from dateline.arrays import Floats, Rows, grown, kernel
+from dateline.ranking.near.geotags import Geotags
+from dateline.ranking.near.register import Register, Site
+from dateline.text.corpus import Corpus
+from dateline.text.keywords import Keywords
+
+_RELATIONS = ("there", "30 km", "200 km", "region", "country")
+_R = len(_RELATIONS)
+PRIOR = {
+    **{f"names {relation}": weight for relation, weight in zip(_RELATIONS, (3.0, 1.0, 0.2, 0.5, 0.1), strict=True)},
+    **{f"like tagged {relation}": w for relation, w in zip(_RELATIONS, (1.0, 0.2, 0.1, 0.1, 0.1), strict=True)},
+    **{f"like naming {relation}": w for relation, w in zip(_RELATIONS, (0.6, 0.2, 0.0, 0.1, 0.0), strict=True)},
+    "closest tagged there": 1.0,
+    "closest tagged anywhere": -0.4,
+    "size of the places of the like": 0.0,
+    "places named": -0.3,
+    "words": 0.5,
+    "name": 1.0,
+    "topics": 0.3,
+    "tagged there": 0.0,
+    "population": 0.0,
+    "constant": -7.0,
+}
+"""Each clue, and its weight in the log odds until tags have taught better."""
+
+_NEIGHBOURS, _DEPTH = 24, 200
+_MOST_DESCRIBING = 100
+
+
+class Neighbours:
+    """Each article's closest others by keywords, as of when it was published."""
+
+    def __init__(self) -> None:
+        self.entry: Rows = np.zeros(0, np.int32)
+        """By catalogue row. Entry 0 stays blank, for articles with no text."""
+        self.rows: Rows = np.zeros((1, _NEIGHBOURS), np.int32)
+        self.cosines: Floats = np.zeros((1, _NEIGHBOURS), np.float32)
+        self._size = 1
+
+    def update(self, keywords: Keywords, rows: list[int], catalogue_size: int) -> None:
+        """Find the neighbours of these articles."""
+        self.entry = grown(self.entry, catalogue_size)
+        for row in rows:
+            others, cosines = keywords.nearest(row, _NEIGHBOURS, _DEPTH)
+            if len(others) and not self.entry[row]:
+                self.entry[row], self._size = self._size, self._size + 1
+                self.rows, self.cosines = grown(self.rows, self._size), grown(self.cosines, self._size)
+            entry, size = self.entry[row], len(others)
+            self.rows[entry, :size], self.cosines[entry, :size], self.cosines[entry, size:] = others, cosines, 0
+
+
+class Clues:
+    """Measures `PRIOR`'s clues. None of them reads an article's own tags, so tagged articles can teach them."""
+
+    def __init__(self, corpus: Corpus, keywords: Keywords, register: Register, geotags: Geotags) -> None:
+        self._corpus, self._keywords, self._register, self._geotags = corpus, keywords, register, geotags
+
+    def measure(self, site: Site, rows: Rows, neighbours: Neighbours, topics: Floats, hidden: int = -1) -> Floats:
+        """Clues by articles, as if the article `hidden` had no tags. `topics` holds a topic model's scores."""
+        tags, number, bearings = self._geotags, self._register.number.get(site.key, -1), self._register.bearings(site)
+        there = bearings.km == 0
+        nearby = (~there / (1 + (bearings.km / km) ** 2) ** 2 for km in (30, 200))
+        relations = np.stack([there, *nearby, bearings.region, bearings.country], axis=1, dtype=np.float32)
+        links = tags.spans, tags.places, tags.weights, tags.sizes
+        out = np.zeros((len(PRIOR), len(rows)), np.float32)
+        _measure(*links, neighbours.entry, neighbours.rows, neighbours.cosines, relations, rows, hidden, out)
+
+        tagged = tags.tagged.get(number, {})
+        describing = [
+            row
+            for row in islice(reversed(tagged or tags.mentioning.get(number, {})), _MOST_DESCRIBING)
+            if row != hidden
+        ]
+        out[-6] = np.log1p(50 * self._keywords.similarity(describing, 1.0, rows))
+        out[-5] = 3 * self._keywords.holding(self._corpus.terms(site.name.partition(",")[0]), rows) ** 2
+        out[-4] = np.log1p(20 * np.maximum(topics, 0))
+        out[-3] = np.log1p(len(tagged) - (hidden in tagged)) / 2
+        out[-2] = np.log10(1000 + (site.place.population if site.place else 0)) - 4.5
+        out[-1] = 1
+        return out
+
+
+@kernel
+def _measure(
+    spans: Rows,
+    places: Rows,
+    weights: Floats,
+    sizes: Rows,
+    entries: Rows,
+    others: Rows,
+    cosines: Floats,
+    relations: Floats,
+    rows: Rows,
+    hidden: int,
+    out: Floats,
+) -> None:
+    sums = np.empty(3 * _R, np.float32)
+    for n, row in enumerate(rows):
+        sums[:] = 0
+        named = votes = size = closest = closest_there = 0.0
+        for link in range(spans[row, 1], spans[row, 2]):
+            named += weights[link]
+            for relation in range(_R):
+                sums[relation] += weights[link] * relations[places[link], relation]
+        for k in range(others.shape[1]):
+            other, cosine = others[entries[row], k], cosines[entries[row], k]
+            if cosine <= 0:
+                break
+            vote = cosine**3  # one story on the same subject says more than many loosely like it
+            for link in range(spans[other, 1] if other == hidden else spans[other, 0], spans[other, 2]):
+                place, is_tag = places[link], link < spans[other, 1]
+                for relation in range(_R):
+                    sums[(1 if is_tag else 2) * _R + relation] += vote * weights[link] * relations[place, relation]
+                if is_tag:
+                    votes, size = votes + vote, size + vote * sizes[place] ** 0.25
+                    closest, closest_there = max(closest, cosine), max(closest_there, cosine * relations[place, 0])
+        for relation in range(_R):
+            out[relation, n] = 2 * min(sums[relation], 1.5)
+            out[_R + relation, n] = np.log1p(100 * sums[_R + relation] / (votes + 1e-3)) / 2
+            out[2 * _R + relation, n] = np.log1p(100 * sums[2 * _R + relation]) / 2
+        out[3 * _R, n], out[3 * _R + 1, n] = 4 * closest_there, 4 * closest
+        out[3 * _R + 2, n], out[3 * _R + 3, n] = np.log1p(size / (votes + 1e-3)), np.log1p(named)

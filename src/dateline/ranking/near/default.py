@@ -1,0 +1,108 @@
+"""The default model of Near you, and what it tells Read next."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dateline.arrays import Floats, Rows
+from dateline.ranking.blend import Blend
+from dateline.ranking.candidates import Shortlist
+from dateline.ranking.lessons import Timetable
+from dateline.ranking.near.geotags import Geotags
+from dateline.ranking.near.register import Register, Site
+from dateline.ranking.near.ties import Ties
+from dateline.reading.activity import Activity
+from dateline.reading.query import Candidates, Query
+from dateline.reading.trends import COLUMNS
+
+_PRIOR = {"closeness": 3.0, "setting": 0.0, "age": -0.7, "local reads": 0.4, "local lift": 0.3, "site reads": 0.0}
+_MOST_TIED = 1_000
+_NEWEST_UNPLACED = 2_000
+_NEWEST_FOR_READ_NEXT = 500
+
+
+class DefaultNear:
+    """Orders the stories that are tied to a place by closeness, freshness and reads, as its readers choose."""
+
+    def __init__(self, ties: Ties, activity: Activity, shortlist: Shortlist, seed: int) -> None:
+        self._ties, self._activity, self._shortlist = ties, activity, shortlist
+        self._blend = Blend(list(_PRIOR.values()), seed)
+        self._timetable = Timetable(first=1_000, per_hour=20)
+
+    def candidates(self, site: Site, query: Query, k: int, recent: int | None = None) -> Rows:
+        """The eligible stories that are tied to the place, of the whole catalogue or of its `recent` newest."""
+        ties, freshness = self._ties, self._activity.freshness
+        newest = self._shortlist.eligible(query, freshness.newest(query.now, recent)[::-1].copy())
+        read = self._shortlist.eligible(query, self._activity.audiences.read_in(site.key))
+        nearness = ties.setting(site, newest)[0]
+        # The place's own stories are never crowded out by a larger neighbour's.
+        own, nearby = (newest[tied][: max(k, _MOST_TIED)] for tied in (nearness > 0.4, nearness > 0))
+        read = read[ties.by_reads(site, ties.reads(site, read, query.time)) > 0]
+        worded = ties.by_words(site, newest[:_NEWEST_UNPLACED])
+        return self._shortlist.eligible(query, np.concatenate([own, nearby, read, worded]))
+
+    def scores(self, site: Site, query: Query, rows: Rows) -> Floats:
+        """Higher is better."""
+        return self._blend.scores(self._measure(site, query, rows))
+
+    def reasons(self, site: Site, query: Query, rows: Rows) -> list[str]:
+        """Each article's tie to the place."""
+        ties = self._ties
+        reasons = ties.reasons(site, rows, query.time)
+        read = ties.reads(site, rows, query.time).counts > 0
+        worded = set(ties.by_words(site, rows).tolist())
+        return [
+            reason
+            or (f"Its words point to {site.name}" if row in worded else None)
+            or (f"Read in {site.name}" if was_read else f"No clear link to {site.name}")
+            for row, reason, was_read in zip(rows.tolist(), reasons, read.tolist(), strict=True)
+        ]
+
+    def learn(self, site: Site, query: Query, row: int, time: float, weight: float) -> None:
+        """Learn from a read, before it is counted, if it is of one of the place's stories."""
+        if self._timetable.due(time):
+            rows = self.candidates(site, query, 0, recent=_NEWEST_FOR_READ_NEXT)
+            if len(rows) > 1 and rows[chosen := int((rows == row).argmax())] == row:
+                self._blend.learn(self._measure(site, query, rows), chosen, weight)
+
+    def _measure(self, site: Site, query: Query, rows: Rows) -> Floats:
+        ties, reads = self._ties, self._ties.reads(site, rows, query.time)
+        closeness = ties.closeness(site, rows) + ties.by_reads(site, reads)
+        hours = np.clip(query.time - self._activity.freshness.born[rows], 0, 1e9) / 3600
+        figures = (
+            np.log(closeness + 1e-12) / 3,
+            np.sqrt(ties.setting(site, rows)[0]),
+            np.log((hours + 6) / 24),
+            np.log1p(reads.counts),
+            np.log((reads.counts + 1) / (reads.expected + 1)),
+            np.log1p(self._activity.trends.counts(rows, query.time)[COLUMNS.index("reads 3 h")]),
+        )
+        return np.array(figures, np.float32)
+
+
+class NearSignal:
+    """A `Signal` for Read next: how close each story is to the reader's place."""
+
+    prior = {"closeness": 0.8, "setting": 0.8}
+
+    def __init__(self, ties: Ties, register: Register, geotags: Geotags, activity: Activity) -> None:
+        self._ties, self._register, self._geotags, self._activity = ties, register, geotags, activity
+
+    def propose(self, query: Query) -> Rows:
+        """The newest stories set in or near the place."""
+        if not (query.place and self._geotags.used):
+            return np.zeros(0, np.int32)
+        newest = self._activity.freshness.newest(query.now, _NEWEST_FOR_READ_NEXT)
+        nearness = self._ties.setting(self._register.find(query.place), newest)[0]
+        return np.concatenate([newest[nearness > 0.4][-30:], newest[nearness > 0][-30:]])
+
+    def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
+        """Zero for a story that has no tie to the place."""
+        if query.place and self._geotags.used:
+            site = self._register.find(query.place)
+            out[0] = np.log1p(10 * self._ties.closeness(site, candidates.rows))
+            out[1] = np.sqrt(self._ties.setting(site, candidates.rows)[0])
+
+    def reasons(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        """Each article's tie to the reader's place, or None."""
+        return self._ties.reasons(self._register.find(query.place), rows, query.time) if query.place else ()

@@ -1,0 +1,148 @@
+"""Where each article is: the publisher's tags, and the places found in its text."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from dateline.arrays import Flags, Floats, Rows, grown, kernel
+from dateline.catalogue import Catalogue
+from dateline.places import Mention
+from dateline.ranking.near.register import Register, Site
+from dateline.records import Article
+
+SURE = 0.4
+"""A link of this weight places an article."""
+_IN_PASSING = 0.6
+_MOST_MENTIONS = 30
+_ARTICLES_TO_KNOW_HOME = 500
+
+
+class Geotags:
+    """Each article's links to places, tags first. A tag weighs 1, a mention by how sure and how prominent it is."""
+
+    def __init__(self, catalogue: Catalogue, register: Register) -> None:
+        self._catalogue, self._register = catalogue, register
+        self.spans: Rows = np.zeros((0, 3), np.int32)
+        """By catalogue row: where its links begin, where its tags end, and where its mentions end."""
+        self.places: Rows = np.zeros(0, np.int32)
+        self.weights: Floats = np.zeros(0, np.float32)
+        self.used = 0
+        self.tagged: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        """By place, the rows that carry its tag, in order of arrival."""
+        self.sizes: Rows = np.zeros(0, np.int32)
+        """By place, how many those are."""
+        self.mentioning: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        """By place, the rows that have no tags and surely name it."""
+        self.versions: defaultdict[int, int] = defaultdict(int)
+        self.changes = 0
+        """How many times an article's tags have changed."""
+        self._early: dict[int, None] = {}
+        self._next_check = 1.0
+
+    def publish(self, rows: list[int]) -> None:
+        """Tag new or edited articles.
+
+        The first articles teach the locator the site's home area, which changes what their own names mean. They are
+        therefore tagged again each time their number doubles.
+        """
+        articles, locator = self._catalogue.articles, self._register.locator
+        self.spans = grown(self.spans, len(self._catalogue))
+        rows = [row for row in rows if _has_clues(articles[row]) or self.spans[row, 2]]
+        for row in rows:
+            if len(self._early) < _ARTICLES_TO_KNOW_HOME and row not in self._early:
+                self._early[row] = None
+                self._learn(articles[row], locator.find(_text(articles[row])))
+        if len(self._early) >= self._next_check:
+            known = len(self._early) == _ARTICLES_TO_KNOW_HOME
+            self._next_check = np.inf if known else min(2 * len(self._early), _ARTICLES_TO_KNOW_HOME)
+            self._register.tags.clear()
+            rows = list(dict.fromkeys([*self._early, *rows]))
+        for row in rows:
+            mentions = locator.find(_text(articles[row]))
+            if row not in self._early and not self.spans[row, 2]:
+                self._learn(articles[row], mentions)
+            self._link(row, mentions)
+
+    def _learn(self, article: Article, mentions: list[Mention]) -> None:
+        locator = self._register.locator
+        tags = [place for place in map(locator.resolve, article.places) if place]
+        locator.learn(tags or [mention.place for mention in mentions if mention.confidence >= 0.7])
+
+    def _link(self, row: int, mentions: list[Mention]) -> None:
+        article, register = self._catalogue.articles[row], self._register
+        tags = dict.fromkeys(register.add(register.tags.setdefault(tag, register.site(tag))) for tag in article.places)
+        named: dict[int, float] = {}
+        for mention in mentions:
+            number = register.add(Site(mention.place.id, mention.place.name, mention.place))
+            prominent = mention.dateline or mention.start < len(article.title) or number in named
+            named[number] = max(named.get(number, 0), mention.confidence * (1 if prominent else _IN_PASSING))
+        strongest = sorted(named, key=lambda number: -named[number])[:_MOST_MENTIONS]
+
+        start, tags_end, end = self.spans[row].tolist()
+        self.changes += self.places[start:tags_end].tolist() != list(tags)
+        self.sizes = grown(self.sizes, len(register.sites))
+        self.sizes[self.places[start:tags_end]] -= 1
+        self.sizes[list(tags)] += 1
+        for number in self.places[start:end].tolist():
+            self.tagged[number].pop(row, None)
+            self.mentioning[number].pop(row, None)
+            self.versions[number] += 1
+        size = len(tags) + len(strongest)
+        if size > end - start:
+            start, self.used = self.used, self.used + size
+            self.places, self.weights = grown(self.places, self.used), grown(self.weights, self.used)
+        self.spans[row] = start, start + len(tags), start + size
+        self.places[start : start + size] = [*tags, *strongest]
+        self.weights[start : start + size] = [1.0] * len(tags) + [named[number] for number in strongest]
+        for number in tags or [number for number in strongest if named[number] >= SURE]:
+            (self.tagged if tags else self.mentioning)[number][row] = None
+            self.versions[number] += 1
+
+    def has_tags(self, rows: Rows) -> Flags:
+        """Whether the publisher placed each article."""
+        tagged: Flags = self.spans[rows, 1] > self.spans[rows, 0]
+        return tagged
+
+    def sites(self, row: int) -> list[Site]:
+        """An article's tags, or else the places that it surely names."""
+        start, tags_end, end = self.spans[row]
+        links = slice(start, tags_end if tags_end > start else end)
+        return [self._register.sites[number] for number in self.places[links][self.weights[links] >= SURE]]
+
+    def is_set_in(self, row: int, number: int) -> bool:
+        """Whether a place is a tag of the article, or in its headline or dateline, or named more than once."""
+        start, _, end = self.spans[row]
+        return bool(self.weights[start:end][self.places[start:end] == number].max() > _IN_PASSING + 1e-6)
+
+    def strongest(self, rows: Rows, worth: Floats, *, least: float = 0.0) -> tuple[Floats, Rows]:
+        """For each article, the greatest weight × `worth` of its places, and that place or -1. Tags win over mentions.
+
+        Links that weigh less than `least` are passed over.
+        """
+        return _strongest(self.spans, self.places, self.weights, rows, worth, least)
+
+    def nearest(self, rows: Rows, km: Floats) -> Rows:
+        """For each article, the one of its places that has the least `km`, or -1."""
+        return _strongest(self.spans, self.places, np.ones_like(self.weights), rows, np.reciprocal(1 + km), 0.0)[1]
+
+
+def _has_clues(article: Article) -> bool:
+    return bool(article.title or article.body or article.places)
+
+
+def _text(article: Article) -> str:
+    return f"{article.title}\n{article.body}"
+
+
+@kernel
+def _strongest(
+    spans: Rows, places: Rows, weights: Floats, rows: Rows, worth: Floats, least: float
+) -> tuple[Floats, Rows]:
+    best, which = np.zeros(len(rows), np.float32), np.full(len(rows), -1, np.int32)
+    for n, row in enumerate(rows):
+        start, tags_end, end = spans[row, 0], spans[row, 1], spans[row, 2]
+        for link in range(start, tags_end if tags_end > start else end):
+            value = weights[link] * worth[places[link]]
+            if value > best[n] and weights[link] >= least:
+                best[n], which[n] = value, places[link]
+    return best, which

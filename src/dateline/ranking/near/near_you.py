@@ -1,0 +1,130 @@
+"""Near you: from a place to a list, by any of its models."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from dateline import topics
+from dateline.arrays import Floats, Rows, top
+from dateline.catalogue import Catalogue
+from dateline.errors import TrainingError
+from dateline.places import Locator
+from dateline.progress import Progress
+from dateline.ranking.candidates import Shortlist
+from dateline.ranking.near.belonging import Belonging
+from dateline.ranking.near.clues import Clues
+from dateline.ranking.near.default import DefaultNear, NearSignal
+from dateline.ranking.near.evidence import Evidence
+from dateline.ranking.near.geotags import Geotags
+from dateline.ranking.near.register import FAR, Register, Site
+from dateline.ranking.near.ties import Ties
+from dateline.reading.activity import Activity
+from dateline.reading.query import Query
+from dateline.records import Recommendation
+from dateline.settings import Settings
+from dateline.text.corpus import Corpus
+
+MODELS = ("default", "distance", *topics.MODELS)
+_TOPICS_OF_DEFAULT = "esa"
+_FEWEST_FOR_TOPICS = 50
+
+
+class NearYou:
+    """Holds what the site knows of places. Training returns a new model, which the caller then installs."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        corpus: Corpus,
+        activity: Activity,
+        shortlist: Shortlist,
+        settings: Settings,
+        concepts: Path | None,
+    ) -> None:
+        self._catalogue, self._corpus, self._activity, self._shortlist = catalogue, corpus, activity, shortlist
+        self._settings = settings
+        self.register = register = Register(Locator(settings.places))
+        self.geotags = geotags = Geotags(catalogue, register)
+        self.evidence = Evidence(corpus, register, geotags)
+        belonging = Belonging.untaught(Clues(corpus, activity.keywords, register, geotags), settings.seed)
+        self.ties = Ties(register, geotags, activity, shortlist, belonging, settings.near)
+        self.signal = NearSignal(self.ties, register, geotags, activity)
+        self._default = DefaultNear(self.ties, activity, shortlist, settings.seed)
+        self._trainer = topics.TopicModels(catalogue, corpus, self.evidence, settings, concepts)
+        self.models: dict[str, topics.TopicModel] = {}
+
+    def publish(self, rows: list[int]) -> None:
+        """Tag new or edited articles, and let every model rank them."""
+        belonging = self.ties.belonging
+        self.geotags.publish(rows)
+        belonging.neighbours.update(self._activity.keywords, rows, len(self._catalogue))
+        for model in (*self.models.values(), belonging.topics):
+            if model:
+                model.update(np.array(rows, np.int32))
+
+    def learn(self, site: Site, query: Query, row: int, time: float, weight: float) -> None:
+        """Learn from a read that carries a place, before it is counted."""
+        self._default.learn(site, query, row, time, weight)
+        self.evidence.observe(site.key, row, weight)
+
+    def train_topics(self, name: str, progress: Progress) -> topics.TopicModel:
+        """One of the paper's models or baselines."""
+        self.evidence.tally()
+        return self._trainer.train(name, progress)
+
+    def train_default(self, progress: Progress) -> Belonging:
+        """The default's neighbours, topics and weights, from the text and the tags as they now stand."""
+        seed = self._settings.seed
+        belonging = Belonging.untaught(self.ties.belonging.clues, seed)
+        progress("Finding related stories", 0, None)
+        belonging.neighbours.update(self._activity.keywords, list(self._corpus.bags), len(self._catalogue))
+        if len(self._corpus.bags) >= _FEWEST_FOR_TOPICS and (self.geotags.used or self.evidence.reads):
+            with suppress(TrainingError):  # texts that share no words have no topics
+                belonging = belonging._replace(topics=self.train_topics(_TOPICS_OF_DEFAULT, progress))
+        belonging.learn(self.register, self.geotags, self.evidence, seed, progress)
+        return belonging
+
+    def rank(self, model: str, site: Site, query: Query, k: int, among: Rows | None) -> list[Recommendation]:
+        """The best `k` of `among`, or of the stories that the model can tie to the place."""
+        if model == "default" and among is None:
+            rows = self._default.candidates(site, query, k)
+        else:
+            rows = self._shortlist.eligible(query, among)
+        if not (k and len(rows)):
+            return []
+        if model == "default":
+            rows, scores = _best(rows, self._default.scores(site, query, rows), k)
+            reasons = self._default.reasons(site, query, rows)
+        elif model == "distance":
+            rows, scores, reasons = self._by_distance(
+                site, rows, k, FAR if among is not None else self._settings.near.radius_km
+            )
+        else:
+            scorer = self.models[model]
+            rows, scores = _best(
+                rows, scorer.scores(site.key, None)[rows] if among is None else scorer.scores(site.key, rows), k
+            )
+            if among is None:
+                rows, scores = rows[scores != 0], scores[scores != 0]
+            reasons = [scorer.reason(site.key, row) for row in rows.tolist()]
+        articles = map(self._catalogue.articles.__getitem__, rows.tolist())
+        return list(map(Recommendation, articles, scores.tolist(), reasons))
+
+    def _by_distance(self, site: Site, rows: Rows, k: int, radius: float) -> tuple[Rows, Floats, list[str]]:
+        """The paper's distance baseline: minus the kilometres to a story's nearest place. The newer wins a tie."""
+        km = np.append(self.register.bearings(site).km, np.float32(FAR))
+        rows = rows[np.argsort(-self._activity.freshness.born[rows], kind="stable")]
+        nearest = self.geotags.nearest(rows, km)
+        best = top(-km[nearest], k)
+        best = best[km[nearest[best]] <= radius]
+        reasons = [
+            self.ties.where(site, row, number) if km[number] < FAR else f"No known distance from {site.name}"
+            for row, number in zip(rows[best].tolist(), nearest[best].tolist(), strict=True)
+        ]
+        return rows[best], -km[nearest[best]], reasons
+
+
+def _best(rows: Rows, scores: Floats, k: int) -> tuple[Rows, Floats]:
+    best = top(scores, k)
+    return rows[best], scores[best]

@@ -1,0 +1,23 @@
+"""`1-gram`, `2-gram` and `whole-t`, as models of `recommend`."""
+
+import numpy as np
+
+from dateline.arrays import Floats, Rows
+from dateline.reading.query import Query
+from dateline.reading.warp import MetricMap
+
+
+class Paper:
+    """A trained map scores every article, as in the paper."""
+
+    grounds = ("next", "taste", "trending", "popular", "read")
+
+    def __init__(self, metric_map: MetricMap) -> None:
+        self.map = metric_map
+
+    def propose(self, query: Query) -> None:
+        """All."""
+
+    def scores(self, query: Query, rows: Rows) -> Floats:
+        """f(r, a) = <Wr, Aa>."""
+        return self.map.scores(np.array(query.history, np.int32), rows)

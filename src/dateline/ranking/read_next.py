@@ -1,0 +1,77 @@
+"""Read next: from a query to a list, and from a read to a lesson."""
+
+import numpy as np
+
+from dateline.arrays import Rows, top
+from dateline.catalogue import Catalogue
+from dateline.ranking.baselines import AlsoRead, MostRead, Similar
+from dateline.ranking.candidates import Shortlist
+from dateline.ranking.default import Default
+from dateline.ranking.lessons import Timetable
+from dateline.ranking.model import Model
+from dateline.ranking.near import NearYou
+from dateline.ranking.reasons import Reasons
+from dateline.ranking.variety import vary
+from dateline.reading import warp
+from dateline.reading.activity import Activity
+from dateline.reading.query import Query
+from dateline.records import Recommendation
+from dateline.settings import Settings
+
+MODELS = ("default", "most-read", "also-read", "similar", *warp.MODELS)
+_FIRST_LESSONS = 20_000
+_ARRIVALS_SHARE = 4
+_BASELINES_SHARE = 8
+_CANDIDATES_PER_ITEM = 4
+
+
+class ReadNext:
+    """The same candidates and signals serve a list and teach a lesson, so what is learned is what is served."""
+
+    def __init__(
+        self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, near: NearYou, settings: Settings
+    ) -> None:
+        self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
+        self._reasons = Reasons(catalogue, activity, shortlist, near.signal.reasons)
+        self._default = Default((*activity.signals, near.signal), activity.trends, shortlist, settings.seed)
+        self._baselines = MostRead(activity, shortlist), AlsoRead(activity, shortlist), Similar(activity, shortlist)
+        self.models: dict[str, Model] = dict(zip(MODELS, (self._default, *self._baselines), strict=False))
+        """Those that are ready to answer."""
+        self._onward, self._arrivals, self._trials = (
+            Timetable(_FIRST_LESSONS // share, settings.live.lessons_per_hour / share)
+            for share in (1, _ARRIVALS_SHARE, _BASELINES_SHARE)
+        )
+
+    def learn(self, query: Query, row: int, time: float, weight: float) -> None:
+        """Predict, then learn: call this before the signals have counted the read."""
+        if not (self._onward if query.history else self._arrivals).due(time):
+            return
+        rows = self._shortlist.eligible(query, self._default.propose(query))
+        if len(rows) > 1 and rows[chosen := int((rows == row).argmax())] == row:
+            self._default.learn(query, rows, chosen, weight)
+            if query.history and self._trials.due(time):
+                for baseline in self._baselines:
+                    baseline.learn(query, rows, chosen, weight)
+
+    def rank(self, model: Model, query: Query, k: int, among: Rows | None, serendipity: float) -> list[Recommendation]:
+        """The best `k` of `among`, or of the whole catalogue."""
+        rows = self._shortlist.eligible(query, model.propose(query) if among is None else among)
+        if among is None and len(rows) < _CANDIDATES_PER_ITEM * k:
+            rows = self._topped_up(query, rows, k)
+        if not (k and len(rows)):
+            return []
+        scores = model.scores(query, rows)
+        best = top(scores, max(50, 2 * k) if serendipity else k)
+        rows, scores = rows[best], scores[best]
+        if serendipity:
+            rows, scores = vary(self._activity, query, rows, k, serendipity)
+        articles = map(self._catalogue.articles.__getitem__, rows.tolist())
+        return list(map(Recommendation, articles, scores.tolist(), self._reasons.explain(query, rows, model.grounds)))
+
+    def _topped_up(self, query: Query, rows: Rows, k: int) -> Rows:
+        """Add the most read and the newest of the rest, so that a list is short only when the catalogue is."""
+        rest, wanted = self._shortlist.eligible(query), 2 * _CANDIDATES_PER_ITEM * k
+        if len(rest) > wanted:
+            most_read = rest[top(self._baselines[0].scores(query, rest), wanted)]
+            rest = np.concatenate([most_read, self._activity.freshness.newest(query.now, wanted)[::-1]])
+        return self._shortlist.eligible(query, np.concatenate([rows, rest]))

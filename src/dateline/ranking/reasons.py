@@ -1,0 +1,107 @@
+"""Why an article is in a list, in words that the counts bear out."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from dateline.arrays import Flags, Rows
+from dateline.catalogue import Catalogue
+from dateline.ranking.candidates import Shortlist
+from dateline.reading.activity import Activity
+from dateline.reading.query import Query
+from dateline.reading.trends import COLUMNS
+
+Ground = Callable[[Query, Rows], Sequence[str | None]]
+"""For each article, a reason that is true of it, or None."""
+
+_SEVERAL = 1.5
+"""Decayed counts never exceed true ones, so this takes two readers: no reason tells of one person's reading."""
+_WIDE_SHARE = 0.01
+_RELATED_COSINE = 0.12
+_LONGEST_TITLE = 80
+
+
+class Reasons:
+    """Gives each article the first of a model's grounds that holds, or else its age."""
+
+    def __init__(self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, local: Ground) -> None:
+        self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
+        self._grounds: dict[str, Ground] = {
+            "next": lambda query, rows: self._followed(query, rows, lift=0),
+            "followed": lambda query, rows: self._followed(query, rows, lift=2),
+            "related": self._related,
+            "local": local,
+            "trending": lambda query, rows: self._widely(rows, "reads 40 min", query.now, "Widely read right now"),
+            "popular": lambda query, rows: self._widely(rows, "reads 2 d", query.time, "Widely read on this site"),
+            "read": self._read,
+            "section": self._section,
+            "taste": self._taste,
+        }
+
+    def explain(self, query: Query, rows: Rows, grounds: Sequence[str]) -> list[str]:
+        """A reason for each of `rows`."""
+        found: Sequence[str | None] = [None] * len(rows)
+        for ground in grounds:
+            if all(found):
+                break
+            if reasons := self._grounds[ground](query, rows):
+                found = [old or new for old, new in zip(found, reasons, strict=True)]
+        return [reason or self.age(row, query.now) for row, reason in zip(rows.tolist(), found, strict=True)]
+
+    def age(self, row: int, now: float) -> str:
+        """When an article was published, where that is known."""
+        hours = (now - self._catalogue.published[row]) / 3600
+        if hours == np.inf or self._catalogue.bare[row]:
+            return "More from this site"
+        if hours < 2:
+            return "Published in the last hour" if hours < 1 else "Published an hour ago"
+        return f"Published {int(hours)} hours ago" if hours < 48 else f"Published {int(hours / 24):,} days ago"
+
+    def _title(self, query: Query) -> str:
+        """The reader's last article. A headline that is withdrawn or under embargo is never quoted."""
+        row, catalogue = query.history[-1], self._catalogue
+        title = " ".join(catalogue.articles[row].title[: 4 * _LONGEST_TITLE].split())
+        if not title or catalogue.withdrawn[row] or catalogue.published[row] > query.now:
+            return "a story you read"
+        return f"“{title}”" if len(title) <= _LONGEST_TITLE else f"“{title[: _LONGEST_TITLE - 1].rstrip()}…”"
+
+    def _followed(self, query: Query, rows: Rows, lift: float) -> Sequence[str | None]:
+        if not query.history:
+            return ()
+        with self._shortlist.positions(rows) as position:
+            counts, totals = self._activity.transitions.followers(query, position, len(rows))
+        expected = totals[-1] * self._activity.trends.shares(rows, query.time)[COLUMNS.index("onward 2 d")]
+        reason = f"Readers of {self._title(query)} went on to read this"
+        return _where(counts[-1] >= np.maximum(_SEVERAL, lift * expected), reason)
+
+    def _related(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        if not query.history:
+            return ()
+        cosines = self._activity.keywords.similarity([query.history[-1]], 1.0, rows)
+        return _where(cosines >= _RELATED_COSINE, f"Related to {self._title(query)}")
+
+    def _widely(self, rows: Rows, column: str, time: float, reason: str) -> Sequence[str | None]:
+        trends, n = self._activity.trends, COLUMNS.index(column)
+        return _where(trends.counts(rows, time)[n] >= max(2 * _SEVERAL, _WIDE_SHARE * trends.totals(time)[n]), reason)
+
+    def _read(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        return _where(
+            self._activity.trends.counts(rows, query.time)[COLUMNS.index("reads 7 d")] >= _SEVERAL, "Read by others"
+        )
+
+    def _section(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        articles = self._catalogue.articles
+        read = {articles[row].section for row in (*query.earlier, *query.history[-10:])}
+        sections = (articles[row].section for row in rows.tolist())
+        return [f"More from {section}" if section and section in read else None for section in sections]
+
+    def _taste(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        if not (query.history or query.earlier):
+            return ()
+        embedding = self._activity.embedding
+        point = embedding.reader_vector(query._replace(place=None, labels=()))
+        return _where(embedding.article_vectors(rows) @ point > 0.5, "Suits readers of the stories you read")
+
+
+def _where(holds: Flags, reason: str) -> list[str | None]:
+    return [reason if true else None for true in holds.tolist()]

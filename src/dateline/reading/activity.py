@@ -1,0 +1,60 @@
+"""Everything that a site's reads and articles have taught, as of the latest one."""
+
+import numpy as np
+
+from dateline.catalogue import Catalogue
+from dateline.reading.audiences import Audiences
+from dateline.reading.embedding import WORDS, Embedding
+from dateline.reading.freshness import Freshness
+from dateline.reading.likeness import Likeness
+from dateline.reading.query import Query, Signal
+from dateline.reading.transitions import Transitions
+from dateline.reading.trends import Trends
+from dateline.settings import Settings
+from dateline.text.corpus import Corpus
+from dateline.text.keywords import Keywords
+
+
+class Activity:
+    """Feeds each article and each read to the signals, which the models then share."""
+
+    def __init__(self, catalogue: Catalogue, corpus: Corpus, settings: Settings) -> None:
+        self._catalogue = catalogue
+        self.keywords = Keywords(corpus)
+        self.trends = Trends()
+        self.transitions = Transitions(settings.live)
+        self.audiences = Audiences(catalogue, settings.live)
+        self.freshness = Freshness()
+        self.likeness = Likeness(self.keywords)
+        self.embedding = Embedding(settings.live, settings.seed)
+        self.latest_read = -np.inf
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        """In the order in which the blend takes them."""
+        return self.trends, self.transitions, self.audiences, self.freshness, self.likeness, self.embedding
+
+    def time(self, now: float) -> float:
+        """The site's own time, which moves when a story is read or published. An old log still has its trends."""
+        if now <= self.latest_read:
+            return self.latest_read
+        time = max(self.latest_read, self.freshness.latest(now))
+        return time if time > -np.inf else now
+
+    def publish(self, rows: list[int]) -> None:
+        """Take in new or edited articles, in rising order, once the catalogue and the corpus hold them."""
+        for row in rows:
+            published = self._catalogue.published[row]
+            self.trends.publish(row)
+            self.freshness.publish(row, published, self.latest_read)
+            self.likeness.publish(row, self._catalogue.articles[row].section)
+        for row in self.keywords.publish(rows):
+            self.embedding.publish(row, self.likeness.sections[row], self.keywords.heaviest(row, WORDS))
+
+    def learn(self, query: Query, row: int, time: float, weight: float) -> None:
+        """Learn that the reader of `query` read `row`."""
+        self.latest_read = max(self.latest_read, time)
+        self.trends.learn(row, time, weight, bool(query.history))
+        self.transitions.learn(query, row, time, weight)
+        self.audiences.learn(query, row, time, weight)
+        self.embedding.learn(query, row, weight)

@@ -1,0 +1,72 @@
+"""How new each article is."""
+
+import numpy as np
+
+from dateline.arrays import Doubles, Floats, Rows, grown, kernel
+from dateline.reading.query import Candidates, Query
+
+_PROPOSED = 20
+_OLDEST = 3650 * 86_400.0
+
+
+class Freshness:
+    """Articles in order of birth: their publication, or for an undated one, the site's time when it arrived."""
+
+    prior = {"age": -0.6, "age gap": 0.0, "last age": 0.0}
+
+    def __init__(self) -> None:
+        self.born: Doubles = np.zeros(0)
+        self._size = 0
+        self._order: Rows = np.zeros(0, np.int32)
+        self._ordered_times: Doubles = np.zeros(0)
+        self._sorted = True
+
+    def publish(self, row: int, published: float, site_time: float) -> None:
+        """Add an article or change its time."""
+        born = published if published > -np.inf else self.born[row] if row < self._size else site_time
+        if row < self._size:
+            self._sorted &= bool(born == self.born[row])
+        else:
+            self._size = size = row + 1
+            self.born, self._ordered_times = grown(self.born, size), grown(self._ordered_times, size)
+            self._order = grown(self._order, size)
+            self._sorted &= row == 0 or bool(born >= self._ordered_times[row - 1])
+            self._order[row], self._ordered_times[row] = row, born
+        self.born[row] = born
+
+    def newest(self, now: float, count: int | None) -> Rows:
+        """The last `count` articles born by `now`, or all of them, oldest first."""
+        size = self._size
+        if not self._sorted:
+            self._order[:size] = np.argsort(self.born[:size], kind="stable")
+            self._ordered_times[:size], self._sorted = self.born[self._order[:size]], True
+        end = int(self._ordered_times[:size].searchsorted(now, "right"))
+        return self._order[0 if count is None else max(0, end - count) : end]
+
+    def latest(self, now: float) -> float:
+        """The time of the last birth by `now`."""
+        rows = self.newest(now, 1)
+        return float(self.born[rows[0]]) if len(rows) else -np.inf
+
+    def propose(self, query: Query) -> Rows:
+        """The newest articles."""
+        return self.newest(query.now, _PROPOSED)
+
+    def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
+        """The logs of the age, of how far it is from that of the reader's last article, and of that article's."""
+        last = self.born[query.history[-1]] if query.history else query.time
+        _spans(self.born, candidates.rows, last, query.time, out)
+        np.log(out, out=out)
+
+
+@kernel
+def _span(earlier: float, later: float) -> float:
+    return (min(abs(later - earlier), _OLDEST) + 600) / 36_000
+
+
+@kernel
+def _spans(born: Doubles, rows: Rows, last: float, time: float, out: Floats) -> None:
+    for n in range(len(rows)):
+        out[0, n] = _span(born[rows[n]], time)
+        out[1, n] = _span(born[rows[n]], last) if last > -np.inf else 1.0
+    out[2] = np.sqrt(_span(last, time))

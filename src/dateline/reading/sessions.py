@@ -1,0 +1,60 @@
+"""What the sessions that are alive, and the readers who are known, have read."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dateline.settings import LiveSettings
+
+LONGEST_TRAJECTORY = 200
+EARLIER_READS = 20
+
+
+@dataclass(slots=True)
+class Session:
+    """`rows` runs from oldest to newest and holds an article once."""
+
+    serial: int
+    rows: list[int]
+    time: float
+
+    def add(self, row: int, time: float) -> None:
+        """Coming back to an article makes it the latest again."""
+        if row in self.rows:
+            self.rows.remove(row)
+        self.rows.append(row)
+        del self.rows[:-LONGEST_TRAJECTORY]
+        self.time = max(self.time, time)
+
+
+class Sessions:
+    """Sessions end by the reads' own times, so a replay forgets exactly what a live site would."""
+
+    def __init__(self, settings: LiveSettings) -> None:
+        self._settings = settings
+        self._alive: OrderedDict[str, Session] = OrderedDict()
+        self._readers: OrderedDict[str, tuple[int, ...]] = OrderedDict()
+        self._serial = 0
+
+    def open(self, id: str | None, time: float) -> Session:
+        """The session that a read at `time` belongs to. With no id, it is one that nothing remembers."""
+        alive, oldest = self._alive, time - 3600 * self._settings.idle_hours
+        session = None if id is None else alive.pop(id, None)
+        if session is None or session.time < oldest:
+            self._serial += 1
+            session = Session(self._serial, [], time)
+            while alive and (len(alive) >= self._settings.most_sessions or next(iter(alive.values())).time < oldest):
+                alive.popitem(last=False)
+        if id is not None:
+            alive[id] = session
+        return session
+
+    def remember(self, reader: str, row: int) -> None:
+        """Add to a reader's latest reads."""
+        self._readers[reader] = (*self._readers.pop(reader, ()), row)[-EARLIER_READS:]
+        if len(self._readers) > self._settings.most_readers:
+            self._readers.popitem(last=False)
+
+    def earlier(self, reader: str | None, history: Sequence[int]) -> Sequence[int]:
+        """A reader's latest reads, apart from those of this visit."""
+        return [row for row in self._readers.get(reader, ()) if row not in history] if reader else ()
