@@ -38,8 +38,9 @@ def test_measures_agree_with_their_definitions(answer, wanted):
 def test_held_out_articles_keep_only_their_text():
     data = split(PAPER.articles, PAPER.reads, Settings())
     kept = {article.id for article in data.training}
-    assert len(kept) + len(data.held_out) == len(PAPER.articles)
-    assert 0.1 < len(data.held_out) / len(PAPER.articles) < 0.2
+    placed = {article.id for article in PAPER.articles if article.places} | {r.article for r in PAPER.reads if r.place}
+    assert len(kept) + len(data.held_out) == len(placed)
+    assert 0.1 < len(data.held_out) / len(placed) < 0.2
     assert data.sources == ("tags", "reads")
     ids = [article.id for article in data.held_out]
     assert ids == sorted(ids)
@@ -58,7 +59,7 @@ def test_the_seed_draws_the_split_and_the_order_of_the_file_does_not():
 
 def test_copies_of_a_text_stay_on_one_side():
     data = split([*PAPER.articles, *(replace(a, id=f"copy of {a.id}") for a in PAPER.articles)], (), Settings())
-    texts = [{(a.title, a.body) for a in part} for part in (data.held_out, (a for a in data.training if a.places))]
+    texts = [{(a.title, a.body) for a in part} for part in (data.held_out, data.training)]
     assert texts[0].isdisjoint(texts[1])
 
 

@@ -36,7 +36,11 @@ class Split:
 
 
 def split(articles: Sequence[Article], reads: Iterable[Read], settings: Settings, progress: Progress = silent) -> Split:
-    """Hold out 15% of the articles that have a place. Reads of other articles than these are left out."""
+    """Hold out 15% of the articles that have a place, and train on the rest of them.
+
+    Articles with no place take no part. An engine that has mostly those describes places by the stories that name
+    them, and would describe them by held-out stories too.
+    """
     by_id = {article.id: article for article in articles}
     reads = [read for read in reads if read.article in by_id]
     sources = ("tags",) * any(a.places for a in articles) + ("reads",) * any(r.place is not None for r in reads)
@@ -48,8 +52,9 @@ def split(articles: Sequence[Article], reads: Iterable[Read], settings: Settings
             places[id][place] = None
 
     held = _held_out([by_id[id] for id in places], settings.seed)
-    training = [article for article in by_id.values() if article.id not in held]
-    reads = [replace(r, previous=None) if r.previous in held else r for r in reads if r.article not in held]
+    kept = places.keys() - held.keys()
+    training = [article for article in by_id.values() if article.id in kept]
+    reads = [replace(r, previous=None) if r.previous in held else r for r in reads if r.article in kept]
     times = [article.published for article in training if article.published] + [read.time for read in reads]
     now = max(times, default=datetime.now(UTC))
     # An undated article would otherwise take the clock's time, which is after `now`.
@@ -63,7 +68,7 @@ def split(articles: Sequence[Article], reads: Iterable[Read], settings: Settings
         reads=reads,
         held_out=[Article(alias, by_id[id].title, by_id[id].body, published=now) for id, alias in held.items()],
         now=now,
-        known=list(dict.fromkeys(place for id in places if id not in held for place in places[id])),
+        known=list(dict.fromkeys(place for id in places if id in kept for place in places[id])),
         answers=dict(answers),
         sources=sources or ("text",),
     )
