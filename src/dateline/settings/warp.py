@@ -15,7 +15,7 @@ class WarpSettings:
     """γ at the first step. It falls in a straight line to zero at the last."""
     regularisation: float = 0.03
     """ν, the weight of the squared norms."""
-    max_norm: float = 1.0
+    max_norm: float = 1.2
     """The radius of the ball that every column is projected into."""
     epochs: float = 2.0
     """The stop criterion: steps, as a multiple of the number of samples."""

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dateline.arrays import Doubles, Rows
+from dateline.arrays import Doubles, Rows, kernel
 from dateline.reading.warp.encoders import LONGEST_TRAJECTORY
 from dateline.reading.warp.trajectories import Trajectories
 
@@ -31,24 +32,11 @@ class Samples:
     @classmethod
     def of(cls, trajectories: Trajectories, known: Rows) -> Self:
         """Cut the trajectories. The rows in `known` take the first columns, and count as alive from the start."""
-        seen = np.concatenate((known, trajectories.rows))
-        first_seen = np.full(seen.max(initial=0) + 1, len(seen))
-        np.minimum.at(first_seen, seen, np.arange(len(seen)))
-        is_first = first_seen[seen] == np.arange(len(seen))
-        alive = np.cumsum(is_first, dtype=np.int32)
-
+        rows, columns, alive = _number(np.concatenate((known, trajectories.rows)))
         order, bounds = trajectories.by_session()
-        lengths = np.diff(bounds)
-        stops = np.repeat(bounds[1:], lengths)
-        starts = np.maximum(np.repeat(bounds[:-1], lengths), stops - LONGEST_TRAJECTORY)
-        cuts = np.flatnonzero(starts < np.arange(len(order)))
-        return cls(
-            rows=seen[is_first],
-            reads=alive[first_seen[trajectories.rows[order]]] - 1,
-            alive=alive[len(known) + order],
-            spans=np.stack((starts[cuts], cuts, stops[cuts]), axis=1, dtype=np.int32),
-            ages=1 - (order[cuts] + 1) / len(order),
-        )
+        spans = _cut(bounds, LONGEST_TRAJECTORY)
+        ages = 1 - (order.take(spans[:, 1]) + 1) / len(order)
+        return cls(rows, columns[len(known) :].take(order), alive[len(known) :].take(order), spans, ages)
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -70,3 +58,29 @@ def pick(chances: Doubles, count: int, random: np.random.Generator) -> Rows:
     """`count` samples in random order. Each comes as often as its chance says, to within one."""
     ends = np.minimum(np.cumsum(chances) * count + random.random(), count).astype(np.intp)
     return random.permutation(np.repeat(np.arange(len(chances)), np.diff(ends, prepend=0))).astype(np.int32)
+
+
+@kernel
+def _number(read_rows: Rows) -> tuple[Rows, Rows, Rows]:
+    """The distinct rows in order of first read; each read's place among them; and how many there were by then."""
+    column_of = np.full(read_rows.max() + 1 if len(read_rows) else 0, -1, np.int32)
+    rows, columns, alive = np.empty_like(read_rows), np.empty_like(read_rows), np.empty_like(read_rows)
+    count = 0
+    for read, row in enumerate(read_rows):
+        if column_of[row] < 0:
+            column_of[row], rows[count] = count, row
+            count += 1
+        columns[read], alive[read] = column_of[row], count
+    return rows[:count].copy(), columns, alive
+
+
+@kernel
+def _cut(bounds: NDArray[np.intp], longest: int) -> Rows:
+    spans, count = np.empty((bounds[-1], 3), np.int32), 0
+    for session in range(len(bounds) - 1):
+        stop = bounds[session + 1]
+        start = max(bounds[session], stop - longest)
+        for cut in range(start + 1, stop):
+            spans[count, 0], spans[count, 1], spans[count, 2] = start, cut, stop
+            count += 1
+    return spans[:count]
