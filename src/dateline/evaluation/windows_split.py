@@ -58,7 +58,7 @@ class Window:
         hits = [
             len(future.intersection(found[:SUGGESTIONS].tolist())) for found, future in zip(lists, wanted, strict=True)
         ]
-        return np.array(hits) / SUGGESTIONS
+        return np.asarray(np.array(hits) / SUGGESTIONS, np.float64)
 
     def most_read(self, half_life: float) -> Scorer:
         """Counts of the training reads, each halved for every `half_life` seconds of its age."""

@@ -105,4 +105,5 @@ class Similar(Baseline):
         same = sections[rows] == (section or -1)
         cosines = self._activity.keywords.similarity(list(query.history[-3:]), 0.4, rows)
         staleness: Doubles = (1 + self._ages(query, rows) / 24) ** settings[:, 1:]
-        return np.divide(cosines + settings[:, :1] * same + 1e-3, staleness, out=staleness)
+        scores: Doubles = (cosines + settings[:, :1] * same + 1e-3) / staleness
+        return scores

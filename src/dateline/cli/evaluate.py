@@ -1,0 +1,149 @@
+"""`dateline evaluate`: replay a click log, and compare the models with most read."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from dateline.cli.terminal import console, progress_bars
+from dateline.errors import InputError
+from dateline.settings import Settings
+
+_FILES, _REPLAY, _WINDOWS = "Reading the files", "The live and hourly protocols", "The windows protocol"
+
+
+def evaluate(
+    logs: Annotated[list[Path], Argument(metavar="LOG...", help="CSV, TSV, Parquet or JSON Lines files, or folders.")],
+    protocol: Annotated[
+        Literal["live", "hourly", "windows"],
+        Option(help="live learns from each read; hourly is frozen on the hour; windows is Díez et al.'s experiment."),
+    ] = "live",
+    start: Annotated[
+        str | None, Option(metavar="TIME", help="Score from this date or time on; earlier reads only teach.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the sample and the models.")] = 0,
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=NAME", help="Name a log's column, such as article=story_ref.", rich_help_panel=_FILES),
+    ] = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Learn from this column too.", rich_help_panel=_FILES)
+    ] = None,
+    event: Annotated[
+        str | None, Option(metavar="NAME", help="The event that is a read, if not a page view.", rich_help_panel=_FILES)
+    ] = None,
+    zone: Annotated[str, Option(help="The zone of times that state none.", rich_help_panel=_FILES)] = "UTC",
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2024.", rich_help_panel=_FILES)
+    ] = None,
+    articles: Annotated[
+        list[Path] | None, Option(help="A file or folder of the articles' text.", rich_help_panel=_REPLAY)
+    ] = None,
+    article_column: Annotated[
+        list[str] | None, Option(metavar="ROLE=NAME", help="Name a column of the articles.", rich_help_panel=_REPLAY)
+    ] = None,
+    language: Annotated[str, Option(help="The language of the articles.", rich_help_panel=_REPLAY)] = "english",
+    sample: Annotated[
+        float | None,
+        Option(help="The share of the questions to ask; about 20,000 by default.", rich_help_panel=_REPLAY),
+    ] = None,
+    k: Annotated[
+        int | None, Option("--k", help="The length of a list; 20 by default.", rich_help_panel=_REPLAY)
+    ] = None,
+    readers: Annotated[
+        bool, Option("--readers", help="Tell the engine who is reading.", rich_help_panel=_REPLAY)
+    ] = False,
+    models: Annotated[
+        str | None, Option(metavar="NAME,...", help="Also score 1-gram, 2-gram or whole-t.", rich_help_panel=_REPLAY)
+    ] = None,
+    windows: Annotated[
+        int | None, Option(min=1, help="Run only this many windows, evenly spread.", rich_help_panel=_WINDOWS)
+    ] = None,
+    grid_search: Annotated[
+        bool, Option("--grid-search", help="Choose the settings by the paper's search.", rich_help_panel=_WINDOWS)
+    ] = False,
+    threads: Annotated[
+        int, Option(min=1, max=1024, help="Threads to train with; only 1 repeats exactly.", rich_help_panel=_WINDOWS)
+    ] = 1,
+) -> None:
+    """Replay a click log, and compare Read next with most read."""
+    from dateline.cli import scores
+    from dateline.engine import Engine
+    from dateline.evaluation import report
+    from dateline.evaluation.windows import WindowsReport, evaluate_windows
+    from dateline.sources.articles import read_articles
+    from dateline.sources.clicks import read_clicks
+
+    if protocol == "windows":
+        _refuse_unused(protocol, articles=articles, sample=sample, k=k, readers=readers, models=models)
+    else:
+        _refuse_unused(protocol, windows=windows, grid_search=grid_search)
+    first = None if start is None else _time(start, zone)
+    settings = Settings(language=language, seed=seed)
+    settings = replace(settings, warp=replace(settings.warp, threads=threads))
+
+    with progress_bars() as progress:
+        log = read_clicks(
+            logs,
+            columns=named_columns(column),
+            context=context or (),
+            event=event,
+            zone=zone,
+            date_order=date_order,
+            progress=progress,
+        )
+        for reason, count in log.left_out.items():
+            console(stderr=True).print(f"Left out {count:,} {'row' if count == 1 else 'rows'}: {reason}")
+        if protocol == "windows":
+            result: report.Report | WindowsReport = evaluate_windows(
+                log.frame, start=first, windows=windows, settings=settings, search=grid_search, progress=progress
+            )
+        else:
+            names = named_columns(article_column)
+            result = report.evaluate(
+                log,
+                protocol,
+                engine=Engine(settings=settings),
+                articles=read_articles(articles, columns=names, zone=zone, date_order=date_order) if articles else (),
+                models=models.replace(",", " ").split() if models else (),
+                start=first,
+                sample=sample,
+                k=20 if k is None else k,
+                readers=readers,
+                seed=seed,
+                progress=progress,
+            )
+    if as_json:
+        print(json.dumps(result.as_json() | {"left_out": log.left_out}, indent=2))
+    else:
+        scores.print_report(result)
+
+
+def named_columns(pairs: list[str] | None) -> dict[str, str]:
+    """Flags of the form ROLE=NAME, as names by role."""
+    parts = [pair.partition("=") for pair in pairs or ()]
+    for role, equals, _ in parts:
+        if not equals:
+            raise InputError(f"{role!r} does not name a column; write ROLE=NAME, such as section=desk")
+    return {role.strip().lower(): name for role, _, name in parts}
+
+
+def _refuse_unused(protocol: str, **flags: object) -> None:
+    for name, value in flags.items():
+        if value is not None and value is not False:
+            raise InputError(f"the {protocol} protocol has no use for --{name.replace('_', '-')}; leave it out")
+
+
+def _time(text: str, zone: str) -> datetime:
+    from dateline.sources.times import check_zone
+
+    local = check_zone(zone)
+    try:
+        time = datetime.fromisoformat(text)
+        return (time if time.tzinfo else time.replace(tzinfo=local)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InputError(f"--start is {text!r:.60}; write it like 2024-01-31 or 2024-01-31T17:00") from None

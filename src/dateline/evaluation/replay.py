@@ -1,0 +1,118 @@
+"""A log played to an engine as it happened, with questions put along the way."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from enum import IntEnum
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from dateline.engine import Engine
+from dateline.errors import NotTrainedError, TrainingError
+from dateline.evaluation.questions import Question
+from dateline.progress import Progress, silent
+from dateline.reading.warp import MODELS as BATCH_MODELS
+from dateline.records import Article
+from dateline.sources.clicks import ClickLog
+
+_READS_AT_ONCE = 1_000
+
+
+class _Kind(IntEnum):
+    """In the order that they take at one instant. What only the next read reveals comes after any question."""
+
+    PUBLICATION = 0
+    REFRESH = 1
+    QUESTION = 2
+    FIRST_READ = 3
+
+
+class _Event(NamedTuple):
+    known: int
+    """How many reads come before it."""
+    time: datetime
+    kind: _Kind
+    subject: Any = None
+
+
+def replay(
+    engine: Engine,
+    log: ClickLog,
+    questions: Iterable[Question],
+    *,
+    articles: Sequence[Article] = (),
+    models: Sequence[str] = ("default",),
+    k: int = 20,
+    readers: bool = False,
+    progress: Progress = silent,
+) -> Iterator[tuple[Question, dict[str, list[str]]]]:
+    """Each question with each model's list of ids. The engine learns every read, and is refreshed on the hour."""
+    reads, fed = chain.from_iterable(log.batches(readers=readers)), 0
+    in_batches = [model for model in models if model in BATCH_MODELS]
+    asking = (_Event(question.known, question.now, _Kind.QUESTION, question) for question in questions)
+    schedule = sorted([*_publications(log.frame, articles), *_refreshes(log.frame)], key=_order)
+    end = _Event(len(log), log.frame["time"][-1], _Kind.REFRESH)
+    for known, now, kind, subject in chain(heapq.merge(schedule, asking, key=_order), [end]):
+        while fed < known:
+            batch = list(islice(reads, min(known - fed, _READS_AT_ONCE)))
+            engine.observe(batch)
+            fed += len(batch)
+            progress("Replaying reads", fed, len(log))
+        if kind is _Kind.QUESTION:
+            yield subject, {model: _ask(engine, subject, model, k, readers) for model in models}
+        elif kind is _Kind.REFRESH:
+            # Too few reads to train on leaves the model from before in place, as it would on a live site.
+            with suppress(TrainingError):
+                engine.refresh(in_batches)
+            engine.refresh()
+        else:
+            engine.publish([subject], now=now)
+
+
+def _ask(engine: Engine, question: Question, model: str, k: int, readers: bool) -> list[str]:
+    read = question.viewing
+    try:
+        answer = engine.recommend(
+            history=question.history,
+            place=read.place,
+            reader=read.reader if readers else None,
+            context=read.context,
+            k=k,
+            now=question.now,
+            model=model,
+        )
+    except NotTrainedError:
+        return []
+    return [item.article.id for item in answer]
+
+
+def _order(event: _Event) -> tuple[int, datetime, _Kind]:
+    return event[:3]
+
+
+def _publications(reads: pl.DataFrame, articles: Sequence[Article]) -> Iterator[_Event]:
+    """An article comes out at its date, or at its first read if that is earlier or it has no date."""
+    waiting = {article.id: article for article in articles}
+    firsts = reads.select("article", "time", "section").with_row_index().filter(pl.col("article").is_first_distinct())
+    for row, id, time, section in firsts.iter_rows():
+        article = waiting.get(id) or Article(id)
+        if article.published is None or article.published > time:
+            waiting.pop(id, None)
+            article = replace(article, published=time, section=article.section or section)
+            yield _Event(row, time, _Kind.FIRST_READ, article)
+        elif section and not article.section:
+            yield _Event(row, time, _Kind.FIRST_READ, replace(article, section=section))
+    end = reads["time"][-1]
+    dated = [(date, article) for article in waiting.values() if (date := article.published) and date <= end]
+    dates = pl.Series([date for date, _ in dated], dtype=reads["time"].dtype)
+    for known, (date, article) in zip(reads["time"].search_sorted(dates, "left"), dated, strict=True):
+        yield _Event(known, date, _Kind.PUBLICATION, article)
+
+
+def _refreshes(reads: pl.DataFrame) -> Iterator[_Event]:
+    hours = reads.select(pl.col("time").dt.truncate("1h")).with_row_index().filter(pl.col("time").is_first_distinct())
+    return (_Event(known, hour, _Kind.REFRESH) for known, hour in hours.iter_rows() if known)

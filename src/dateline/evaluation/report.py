@@ -1,0 +1,182 @@
+"""A replay's answers, scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dateline.arrays import Doubles, Rows
+from dateline.engine import Engine
+from dateline.errors import InputError
+from dateline.evaluation import metrics
+from dateline.evaluation.metrics import Lift
+from dateline.evaluation.questions import Protocol, choose_questions
+from dateline.evaluation.replay import replay
+from dateline.progress import Progress, silent
+from dateline.reading import warp
+from dateline.records import Article
+from dateline.sources.clicks import ClickLog
+from dateline.sources.urls import without_tracking
+
+BASELINE = "most-read"
+LIVE_MODELS = ("default", BASELINE, "also-read", "similar")
+MODELS = (*LIVE_MODELS, *warp.MODELS)
+BOX = 5
+"""How many stories a Read next box usually shows."""
+LONGEST_LIST = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """`models` holds each model's figures by metric, and `lifts` its lifts over most read."""
+
+    protocol: Protocol
+    reads: int
+    start: datetime
+    sample: float
+    questions: int
+    sessions: int
+    k: int
+    models: dict[str, dict[str, float]]
+    lifts: dict[str, dict[str, Lift | None]]
+
+    def as_json(self) -> dict[str, Any]:
+        """The report as plain values."""
+        lifts = {
+            model: {metric: lift and lift._asdict() for metric, lift in found.items()}
+            for model, found in self.lifts.items()
+        }
+        facts = {name: getattr(self, name) for name in ("protocol", "sample", "questions", "sessions")}
+        return {"reads": self.reads, "models": self.models, "lift": lifts, "start": self.start.isoformat()} | facts
+
+    def verdict(self) -> str:
+        """The result in one sentence, for an editor."""
+        metric = f"HR@{BOX}"
+        ours, theirs, lift = (
+            self.models["default"][metric],
+            self.models[BASELINE][metric],
+            self.lifts["default"][metric],
+        )
+        rates = (
+            f"The story that a reader opened next was in Dateline's top {BOX} in {ours:.1%} of cases, "
+            f"against {theirs:.1%} for most read"
+        )
+        if lift is None:
+            return f"{rates}, but this log is too small to say which is better."
+        interval = f"95% interval {lift.low:+.1%} to {lift.high:+.1%}"
+        if lift.low <= 0 <= lift.high:
+            return f"{rates}, a gap that could be chance ({interval}, which includes zero)."
+        return f"{rates}: {abs(lift.value):.1%} {'more' if lift.value > 0 else 'less'} often ({interval})."
+
+
+def evaluate(
+    log: ClickLog,
+    protocol: Protocol = "live",
+    *,
+    engine: Engine | None = None,
+    articles: Sequence[Article] = (),
+    models: Sequence[str] = (),
+    start: datetime | None = None,
+    sample: float | None = None,
+    k: int = 20,
+    readers: bool = False,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Report:
+    """Replay a log to a new engine, and score `LIVE_MODELS` and any other `models` on the same questions."""
+    models = list(dict.fromkeys([*LIVE_MODELS, *models]))
+    if unknown := [model for model in models if model not in MODELS]:
+        raise InputError(f"there is no model {unknown[0]!r}; give any of {', '.join(MODELS)}")
+    if not 1 <= k <= LONGEST_LIST:
+        raise InputError(f"k is {k}; give a list length from 1 to {LONGEST_LIST}")
+    log = _matched(log, articles)
+    questions = choose_questions(log.frame, protocol, start=start, sample=sample, seed=seed)
+    number, read_counts, sections = _numbered(log.frame, articles)
+
+    count, length = len(questions), max(k, BOX)
+    lists = {model: np.full((count, length), -1, np.int32) for model in models}
+    precision = {model: np.zeros(count) for model in models}
+    targets = np.zeros(count, np.int32)
+    answers = replay(
+        engine or Engine(),
+        log,
+        questions,
+        articles=articles,
+        models=models,
+        k=length,
+        readers=readers,
+        progress=progress,
+    )
+    for n, (question, answer) in enumerate(answers):
+        targets[n] = number[question.future[0]]
+        for model, ids in answer.items():
+            lists[model][n, : len(ids)] = [number[id] for id in ids]
+            precision[model][n] = sum(id in question.future for id in ids[:BOX]) / BOX
+
+    sessions, weights = questions.asked["session"].to_numpy(), questions.asked["weight"].to_numpy()
+    gains: dict[str, dict[str, Doubles]] = {}
+    figures: dict[str, dict[str, float]] = {}
+    for model, found in lists.items():
+        in_box = {f"HR@{BOX}": metrics.gains(found, targets, BOX)[f"HR@{BOX}"], f"P@{BOX}": precision[model]}
+        gains[model] = metrics.gains(found, targets, k) | in_box
+        figures[model] = {name: float(np.average(gain, weights=weights)) for name, gain in gains[model].items()}
+        figures[model] |= _breadth(found[:, :k], read_counts, sections)
+    lifts = {
+        model: {name: metrics.lift(gain, gains[BASELINE][name], sessions, weights, seed) for name, gain in ours.items()}
+        for model, ours in gains.items()
+        if model != BASELINE
+    }
+    return Report(
+        protocol,
+        len(log),
+        questions.start,
+        questions.sample,
+        count,
+        len(set(sessions)),
+        k,
+        figures,
+        lifts,
+    )
+
+
+def _matched(log: ClickLog, articles: Sequence[Article]) -> ClickLog:
+    """A log often names articles by address, where the file of articles has ids."""
+    if not articles:
+        return log
+    given = pl.DataFrame([(a.id, a.url) for a in articles], {"id": pl.String, "url": pl.String}, orient="row")
+    given = given.with_columns(without_tracking(given["url"]))
+    addresses = given.filter(pl.col("url").is_not_null(), pl.col("url").is_unique())
+    paths = addresses.with_columns(pl.col("url").str.replace(r"^https?://[^/]+", "")).filter(pl.col("url").is_unique())
+    names = pl.concat([given.with_columns(url="id"), addresses, paths]).unique("url", keep="first")
+    read = log.frame["article"]
+    if not read.is_in(names["url"].implode()).any():
+        examples = f"the log has {read[0]!r:.80} and the articles have {articles[0].id!r:.80}"
+        raise InputError(
+            f"no article's id or address is in the log: {examples}; name the columns that hold the same ids"
+        )
+    return replace(log, frame=log.frame.with_columns(read.replace(names["url"], names["id"])))
+
+
+def _numbered(reads: pl.DataFrame, articles: Sequence[Article]) -> tuple[dict[str, int], Doubles, Rows]:
+    """A number for each article that the replay publishes, and by number, its count of reads and its section."""
+    end = reads["time"][-1]
+    counted = reads.group_by("article", maintain_order=True).agg(pl.len(), pl.col("section").first(ignore_nulls=True))
+    facts = {id: (count, section) for id, count, section in counted.iter_rows()}
+    for article in articles:
+        if article.id in facts or (article.published and article.published <= end):
+            count, section = facts.get(article.id, (0, None))
+            facts[article.id] = count, article.section or section
+    counts, sections = zip(*facts.values(), strict=True)
+    codes = pl.Series(sections, dtype=pl.String).rank("dense").cast(pl.Int32).fill_null(-1).to_numpy()
+    return {id: n for n, id in enumerate(facts)}, np.array(counts, float), codes
+
+
+def _breadth(lists: Rows, read_counts: Doubles, sections: Rows) -> dict[str, float]:
+    return {
+        "coverage": metrics.coverage(lists, len(read_counts)),
+        "diversity": metrics.diversity(lists),
+        "novelty": metrics.novelty(lists, read_counts),
+    } | ({"variety": metrics.variety(lists, sections)} if sections.max() >= 0 else {})

@@ -1,0 +1,92 @@
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+from typer.testing import CliRunner
+
+from dateline import InputError
+from dateline.cli import app
+from dateline.demo import export
+from dateline.demo.newspaper import generate
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return export.write(generate(days=1, sessions_per_day=120, stories_per_day=16), tmp_path_factory.mktemp("paper"))
+
+
+def process(*arguments):
+    command = [sys.executable, "-c", "from dateline.cli import main; main()", "evaluate", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["evaluate", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_a_process_prints_json_alone_on_stdout(files, tmp_path):
+    lines = files[0].read_text().splitlines()
+    (tmp_path / "clicks.csv").write_text("\n".join([*lines, lines[-1]]))
+    done = process(tmp_path, "--json")
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["reads"], found["left_out"]) == (0, len(lines) - 1, {"duplicate": 1})
+    assert list(found["models"]) == ["default", "most-read", "also-read", "similar"]
+    for figures in found["models"].values():
+        assert figures.keys() >= {"HR@20", "MRR@20", "NDCG@20", "P@5", "coverage", "diversity", "novelty"}
+        assert all(0 <= value <= 1 for value in figures.values())
+    assert "Left out 1 row: duplicate" in done.stderr
+    assert "Replaying reads" in done.stderr
+
+
+def test_a_process_reports_bad_input_in_one_line(tmp_path):
+    (tmp_path / "clicks.csv").write_text("time,session,article\n31/31/2024,s,a\n")
+    done = process(tmp_path / "clicks.csv")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "clicks.csv line 2: '31/31/2024' is not a date" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+
+
+def test_the_table_ends_with_a_sentence(files):
+    shown = run(files[0], "--articles", files[1], "--k", 3, "--models", "1-gram", "--readers").stdout
+    assert all(word in shown for word in ("MRR@3", "1-gram", "novelty", "95% interval"))
+    assert shown.splitlines()[-1].startswith("The story that a reader opened next was in Dateline's top 5")
+
+
+def test_flags_name_columns_the_zone_and_the_start(files, tmp_path):
+    (tmp_path / "a.csv").write_text(files[0].read_text().replace(",article,", ",ref,", 1))
+    flags = "--column", "article=ref", "--zone", "Asia/Kolkata", "--start", "2024-03-04T17:30", "--protocol", "hourly"
+    found = json.loads(run(tmp_path / "a.csv", *flags, "--json").stdout)
+    assert (found["protocol"], datetime.fromisoformat(found["start"])) == (
+        "hourly",
+        datetime(2024, 3, 4, 12, tzinfo=UTC),
+    )
+
+
+def test_windows_prints_the_paper_s_table(tmp_path):
+    rows = [f"{1709539200 + 600 * s + 20 * n},s{s},a{(s % 3 * 4 + n) % 20}" for s in range(60) for n in range(8)]
+    (tmp_path / "a.csv").write_text("\n".join(["time,session,article", *rows]))
+    flags = tmp_path / "a.csv", "--protocol", "windows", "--windows", 2
+    found, shown = json.loads(run(*flags, "--json").stdout), run(*flags).stdout
+    assert list(found["models"]) == ["1-gram", "2-gram", "whole-t", "most-read"]
+    first = next(line.split() for line in shown.splitlines() if line.strip().startswith("2024-03-04 08:00"))
+    assert first[-4:] == [f"{100 * value:.2f}" for value in found["windows"][0]["precision"].values()]
+    assert len(found["windows"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--start", "soon"], "--start is 'soon'"),
+        (["--column", "ref"], "write ROLE=NAME"),
+        (["--models", "best"], "there is no model 'best'"),
+        (["--k", "0"], "from 1 to 100"),
+        (["--sample", "0"], "above 0"),
+        (["--windows", "3"], "the live protocol has no use for --windows"),
+        (["--protocol", "windows", "--readers"], "the windows protocol has no use for --readers"),
+    ],
+)
+def test_a_bad_flag_names_its_remedy(files, flags, message):
+    with pytest.raises(InputError, match=message):
+        run(files[0], *flags)
