@@ -4,11 +4,20 @@ The paper's columns of W and A are stored as rows. The loops index them in place
 sum over it.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+from numba.extending import register_jitable
 
 from dateline.arrays import Floats, Rows, kernel
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _inlined(function: _Function) -> _Function:
+    """Compile into the calling kernel, without counting references to the arrays, which took a third of a step."""
+    return cast(_Function, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function))
 
 
 class Step(NamedTuple):
@@ -75,7 +84,7 @@ def descend(
         _move(A, A_wear, negative, reader, -L, rate, step)
 
 
-@kernel
+@_inlined
 def _move(M: Floats, wear: Floats, column: int, toward: Floats, L: np.float32, rate: np.float32, step: Step) -> None:
     """Equation 15 for one column, then the projection.
 
@@ -97,7 +106,7 @@ def _move(M: Floats, wear: Floats, column: int, toward: Floats, L: np.float32, r
             M[column, j] *= shrink
 
 
-@kernel
+@_inlined
 def _utility(reader: Floats, A: Floats, article: int) -> np.float32:
     """Equation 6."""
     total = np.float32(0)
@@ -106,7 +115,7 @@ def _utility(reader: Floats, A: Floats, article: int) -> np.float32:
     return total
 
 
-@kernel
+@_inlined
 def _holds(reads: Rows, start: int, stop: int, article: int) -> bool:
     found = False
     for read in range(start, stop):
@@ -114,7 +123,7 @@ def _holds(reads: Rows, start: int, stop: int, article: int) -> bool:
     return found
 
 
-@kernel
+@_inlined
 def _draw(state: np.uint64, count: int) -> tuple[np.uint64, int]:
     """The next state of Knuth's 64-bit congruential generator, and from its high half a number below `count`."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
