@@ -1,0 +1,39 @@
+"""`dateline concepts`: concept bases."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dateline.cli.terminal import console, progress_bars
+
+app = typer.Typer(help="Concept bases, the topic space of Near you.", no_args_is_help=True)
+
+
+@app.command()
+def build(
+    dump: Annotated[
+        str,
+        typer.Argument(
+            metavar="DUMP", help="A MediaWiki XML dump, by path or address, or JSON Lines of title, text and links."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to write: new, empty or an earlier base.")] = Path("concepts"),
+    concepts: Annotated[int, typer.Option(min=1, help="How many of the most linked articles to keep.")] = 8_000,
+    language: Annotated[
+        str | None, typer.Option(help='The stemmer, such as "portuguese" or "pt".', show_default="the dump's own")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes that strip markup.", show_default="one a core")
+    ] = None,
+) -> None:
+    """Build a concept base from a Wikipedia dump."""
+    from dateline.sources.wikipedia import build_base
+    from dateline.topics.concepts import check_destination
+
+    check_destination(out)
+    with progress_bars() as progress:
+        base = build_base(dump, most=concepts, language=language, workers=workers, progress=progress)
+    base.save(out)
+    size = f"{len(base):,} concepts, {base.links.nnz:,} links and {len(base.terms):,} terms"
+    console().print(f"Wrote {size} ({base.language}) to {out}", soft_wrap=True)
