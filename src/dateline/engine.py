@@ -131,6 +131,11 @@ class Engine:
         with self._lock:
             self._catalogue.set_withdrawn(id, withdrawn)
 
+    def forget(self, *, sessions: Iterable[str] = (), readers: Iterable[str] = ()) -> None:
+        """Drop all that is held under these ids. What their reads added to counts and weights stays."""
+        with self._lock:
+            self._sessions.forget(_listed(sessions, str, "sessions"), _listed(readers, str, "readers"))
+
     def refresh(self, models: Iterable[str] | None = None, progress: Progress = silent) -> None:
         """Train the models that learn in batches.
 
@@ -221,8 +226,7 @@ class Engine:
 
     def _paper(self, model: str) -> Paper | None:
         _check_model(model, ("default", *MAPS))
-        scorer = self._read_next.models.get(model) or _untrained(model)
-        return scorer if isinstance(scorer, Paper) else None
+        return None if model == "default" else self._read_next.papers.get(model) or _untrained(model)
 
     def _known(self, ids: Iterable[str]) -> Rows:
         ids = _listed(ids, str, "ids")

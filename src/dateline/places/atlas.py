@@ -30,6 +30,10 @@ class Atlas:
                 self.own[key].append(number)
         self._starts = {key[:end] for key in self.own for end, letter in enumerate(key) if letter == " "}
 
+    def __getstate__(self) -> dict[str, object]:
+        """A snapshot leaves the gazetteer out."""
+        return {name: value for name, value in vars(self).items() if name != "world"}
+
     @cached_property
     def world(self) -> Gazetteer:
         return gazetteer()

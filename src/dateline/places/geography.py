@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +31,8 @@ class Points(NamedTuple):
     def of(cls, places: Sequence[Place]) -> "Points":
         vectors = unit_vectors([place.latitude for place in places], [place.longitude for place in places])
         vectors[[place.is_area and len(place.within) < 2 for place in places]] = 0
-        regions = [hash(place.region or place.id) for place in places]
-        countries = [hash(place.country or place.id) for place in places]
+        regions = [crc32((place.region or place.id).encode()) for place in places]
+        countries = [crc32((place.country or place.id).encode()) for place in places]
         return cls(vectors, np.array(regions), np.array(countries))
 
     def take(self, rows: NDArray[np.intp]) -> "Points":

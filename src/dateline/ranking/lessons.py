@@ -1,5 +1,7 @@
 """Which reads a blend learns from."""
 
+from math import inf
+
 _BURST = 100
 
 
@@ -11,12 +13,12 @@ class Timetable:
 
     def __init__(self, first: int, per_hour: float) -> None:
         self._allowed, self._rate = float(first), per_hour / 3600
-        self._time = float("-inf")
+        self._time = -inf
 
     def due(self, time: float) -> bool:
         """Whether the read at `time` is a lesson. One that arrives an hour late is not: the counts know its future."""
         if time > self._time:
-            if self._allowed < _BURST:
+            if self._allowed < _BURST and self._time > -inf:
                 self._allowed = min(_BURST, self._allowed + (time - self._time) * self._rate)
             self._time = time
         if self._allowed < 1 or time < self._time - 3600:

@@ -8,12 +8,12 @@ from dateline.reading.warp import MetricMap
 
 
 class Paper:
-    """A trained map scores every article, as in the paper."""
+    """A trained map scores every article, as in the paper. `map` is `trained` with the articles admitted since."""
 
     grounds = ("next", "taste", "trending", "popular", "read")
 
     def __init__(self, metric_map: MetricMap) -> None:
-        self.map = metric_map
+        self.trained = self.map = metric_map
 
     def propose(self, query: Query) -> None:
         """All."""

@@ -10,6 +10,7 @@ from dateline.ranking.default import Default
 from dateline.ranking.lessons import Timetable
 from dateline.ranking.model import Model
 from dateline.ranking.near import NearYou
+from dateline.ranking.paper import Paper
 from dateline.ranking.reasons import Reasons
 from dateline.ranking.variety import vary
 from dateline.reading import warp
@@ -37,6 +38,7 @@ class ReadNext:
         self._baselines = MostRead(activity, shortlist), AlsoRead(activity, shortlist), Similar(activity, shortlist)
         self.models: dict[str, Model] = dict(zip(MODELS, (self._default, *self._baselines), strict=False))
         """Those that are ready to answer."""
+        self.papers: dict[str, Paper] = {}
         self._onward, self._arrivals, self._trials = (
             Timetable(_FIRST_LESSONS // share, settings.live.lessons_per_hour / share)
             for share in (1, _ARRIVALS_SHARE, _BASELINES_SHARE)

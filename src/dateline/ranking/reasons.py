@@ -27,12 +27,12 @@ class Reasons:
     def __init__(self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, local: Ground) -> None:
         self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
         self._grounds: dict[str, Ground] = {
-            "next": lambda query, rows: self._followed(query, rows, lift=0),
-            "followed": lambda query, rows: self._followed(query, rows, lift=2),
+            "next": self._next,
+            "followed": self._followed,
             "related": self._related,
             "local": local,
-            "trending": lambda query, rows: self._widely(rows, "reads 40 min", query.now, "Widely read right now"),
-            "popular": lambda query, rows: self._widely(rows, "reads 2 d", query.time, "Widely read on this site"),
+            "trending": self._trending,
+            "popular": self._popular,
             "read": self._read,
             "section": self._section,
             "taste": self._taste,
@@ -65,7 +65,10 @@ class Reasons:
             return "a story you read"
         return f"“{title}”" if len(title) <= _LONGEST_TITLE else f"“{title[: _LONGEST_TITLE - 1].rstrip()}…”"
 
-    def _followed(self, query: Query, rows: Rows, lift: float) -> Sequence[str | None]:
+    def _next(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        return self._followed(query, rows, lift=0)
+
+    def _followed(self, query: Query, rows: Rows, lift: float = 2) -> Sequence[str | None]:
         if not query.history:
             return ()
         with self._shortlist.positions(rows) as position:
@@ -79,6 +82,12 @@ class Reasons:
             return ()
         cosines = self._activity.keywords.similarity([query.history[-1]], 1.0, rows)
         return _where(cosines >= _RELATED_COSINE, f"Related to {self._title(query)}")
+
+    def _trending(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        return self._widely(rows, "reads 40 min", query.now, "Widely read right now")
+
+    def _popular(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        return self._widely(rows, "reads 2 d", query.time, "Widely read on this site")
 
     def _widely(self, rows: Rows, column: str, time: float, reason: str) -> Sequence[str | None]:
         trends, n = self._activity.trends, COLUMNS.index(column)

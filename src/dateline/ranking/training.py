@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
+
+import numpy as np
 
 from dateline import topics
 from dateline.errors import TrainingError
@@ -17,6 +19,7 @@ from dateline.text.corpus import Corpus
 
 BATCH_MODELS = ("default", *warp.MODELS, *topics.MODELS)
 _MUCH = 1.25
+_ADMISSIONS_A_WINDOW = 20
 
 _log = logging.getLogger("dateline")
 
@@ -43,13 +46,23 @@ class Trainer:
     ) -> None:
         self._corpus, self._read_next, self._near, self._lock, self._settings = corpus, read_next, near, lock, settings
         self._recent = warp.RecentReads(settings.warp)
-        self._reads = 0
+        self._reads = self._admitted_at = 0
+        self._newcomers = False
         self._trained_on = {"default": Seen()}
 
     def observe(self, session: int, row: int, time: float) -> None:
-        """Keep a read for the trajectory models."""
+        """Keep a read for the trajectory models, and now and then give new articles a position on their maps."""
         self._recent.add(session, row, time)
         self._reads += 1
+        if not (papers := self._read_next.papers):
+            return
+        self._newcomers |= any(not paper.trained.knows(np.array([row]))[0] for paper in papers.values())
+        # Admitting looks at every recent read, so a busy site does it less often, at the same cost for each read.
+        if self._newcomers and (self._reads - self._admitted_at) * _ADMISSIONS_A_WINDOW > len(self._recent):
+            self._newcomers, self._admitted_at, recent = False, self._reads, self._recent.trajectories()
+            for paper in papers.values():
+                with suppress(TrainingError):
+                    paper.map = warp.admit(paper.trained, recent, self._settings.warp, self._settings.seed)
 
     def refresh(self, names: Iterable[str] | None, progress: Progress) -> None:
         """Train the models named, or else those named before for which much is new.
@@ -79,7 +92,7 @@ class Trainer:
                 name, self._recent.trajectories(), self._settings.warp, self._settings.seed, progress
             )
             with self._lock:
-                self._read_next.models[name] = Paper(metric_map)
+                self._read_next.models[name] = self._read_next.papers[name] = Paper(metric_map)
         elif name == "default":
             belonging = self._near.train_default(progress)
             with self._lock:

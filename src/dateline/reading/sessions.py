@@ -1,7 +1,7 @@
 """What the sessions that are alive, and the readers who are known, have read."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dateline.settings import LiveSettings
@@ -48,6 +48,13 @@ class Sessions:
         if id is not None:
             alive[id] = session
         return session
+
+    def forget(self, sessions: Iterable[str], readers: Iterable[str]) -> None:
+        """Drop what is held under these ids."""
+        for id in sessions:
+            self._alive.pop(id, None)
+        for id in readers:
+            self._readers.pop(id, None)
 
     def remember(self, reader: str, row: int) -> None:
         """Add to a reader's latest reads."""

@@ -16,11 +16,14 @@ class Slots(Generic[Key]):
     def __init__(self, capacity: int, reset: Callable[[int, Key, Key | None], None]) -> None:
         self._capacity, self._reset = capacity, reset
         self._slots: OrderedDict[Key, int] = OrderedDict()
-        self.find = self._slots.get
+
+    def find(self, key: Key) -> int | None:
+        """The key's slot, if it has one."""
+        return self._slots.get(key)
 
     def claim(self, key: Key) -> int:
         """The key's slot, made if need be. Unlike `find`, this counts as use."""
-        slot = self.find(key)
+        slot = self._slots.get(key)
         if slot is not None:
             self._slots.move_to_end(key)
             return slot

@@ -51,7 +51,8 @@ class Tally:
 
     def leaders(self, key: Hashable, share: float) -> Rows:
         """The articles that hold at least `share` of a key's events."""
-        return _leaders(self._rows, self._counts, self._slots.find(key, -1), share)
+        slot = self._slots.find(key)
+        return _leaders(self._rows, self._counts, -1 if slot is None else slot, share)
 
     def counts(self, keys: Iterable[tuple[Hashable, float]], position: Rows, time: float, out: Floats) -> Doubles:
         """Add weighted keys' counts to `out`, columns by candidates, and return the columns' totals."""

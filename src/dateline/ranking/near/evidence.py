@@ -23,7 +23,8 @@ class Evidence:
         self.reads = 0
         """How many reads have carried a place and been of an article with text."""
         self._read_there: dict[str, dict[int, float]] = {}
-        self._use_mentions = True
+        self._mentions_before = 0
+        """Mentions count in the rows below this: those out at the last `tally`, or none if tags and reads suffice."""
         self._tallies = 0
 
     def observe(self, key: str, row: int, weight: float) -> None:
@@ -47,7 +48,8 @@ class Evidence:
             if weight >= _LEAST_READ_WEIGHT:
                 read_there[key][row] = weight
         placed = set[int]().union(*self._geotags.tagged.values(), *read_there.values())
-        self._read_there, self._use_mentions = dict(read_there), 2 * len(placed) < len(self._corpus.bags)
+        bags, self._read_there = self._corpus.bags, dict(read_there)
+        self._mentions_before = max(bags) + 1 if 2 * len(placed) < len(bags) else 0
         self._tallies += 1
 
     def keys(self) -> list[str]:
@@ -80,6 +82,6 @@ class Evidence:
     def _weights(self, key: str) -> dict[int, float]:
         number = self._register.number.get(key, -1)
         weights = self._read_there.get(key, {}) | dict.fromkeys(self._geotags.tagged.get(number, ()), 1.0)
-        if self._use_mentions:
-            weights = dict.fromkeys(self._geotags.mentioning.get(number, ()), _MENTION_WEIGHT) | weights
+        mentioning = (row for row in self._geotags.mentioning.get(number, ()) if row < self._mentions_before)
+        weights = dict.fromkeys(mentioning, _MENTION_WEIGHT) | weights
         return {row: weight for row, weight in weights.items() if row in self._corpus.bags}

@@ -1,0 +1,111 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from dateline import Article, Engine, Read, Settings
+from dateline.settings import NearSettings, PlaceSettings
+
+NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
+HOUR = timedelta(hours=1)
+TITLES = {
+    "leeds": "Market reopens in Leeds",
+    "otley": "Bridge closed in Otley",
+    "york": "Minster repairs begin in York",
+    "london": "Strike halts trains in London",
+}
+
+
+def site(**near):
+    engine = Engine(settings=Settings(places=PlaceSettings(home="Leeds"), near=NearSettings(**near)))
+    engine.publish([Article(id, title, published=NOON - HOUR) for id, title in TITLES.items()])
+    return engine
+
+
+def told(items):
+    return [(item.article.id, item.reason) for item in items]
+
+
+def ids(items):
+    return [item.article.id for item in items]
+
+
+@pytest.mark.parametrize("model", ["default", "distance"])
+def test_text_alone_ranks_a_place_and_the_list_ends_at_the_radius(model):
+    expected = [("leeds", "In Leeds"), ("otley", "In Otley, 15 km away"), ("york", "In York, 35 km away")]
+    assert told(site().near("Leeds", model=model)) == expected
+    assert told(site(radius_km=20).near("Leeds", model=model)) == expected[:2]
+
+
+def test_a_town_never_seen_borrows_from_its_neighbours():
+    assert told(site().near("Ilkley", k=1)) == [("otley", "In Otley, 9 km away")]
+    assert site().near("Inverness") == []
+
+
+def test_coordinates_stand_for_their_nearest_town():
+    engine = site()
+    assert engine.near((53.905, -1.693)) == engine.near("otley")
+
+
+def test_a_story_of_the_whole_region_serves_a_town_with_no_other():
+    engine = Engine()
+    engine.publish([Article("state", "Drought spreads across Texas"), Article("far", "Port strike in Houston, Texas")])
+    assert told(engine.near("Amarillo, Texas")) == [("state", "In Texas")]
+
+
+def test_a_publishers_tags_win():
+    engine = site()
+    engine.publish([Article("tagged", "Leeds fans fill the capital", places=["London"], published=NOON)])
+    assert engine.places_of("tagged") == ["London"]
+    assert "tagged" not in ids(engine.near("Leeds"))
+    assert "tagged" in ids(engine.near("London"))
+
+
+def test_a_correction_moves_a_story():
+    engine = site()
+    engine.publish([Article("otley", "Bridge closed in Inverness")])
+    assert "otley" not in ids(engine.near("Otley"))
+    assert ids(engine.near("Inverness")) == ["otley"]
+
+
+def test_a_label_learns_from_the_tags_and_the_reads_that_carry_it():
+    engine = site()
+    assert engine.near("office") == []
+    engine.publish([Article("memo", "Canteen shuts", places=["Office"])])
+    engine.observe([Read(f"s{n}", "york", NOON, place="office") for n in range(5)])
+    assert set(ids(engine.near("office"))) == {"memo", "york"}
+
+
+def test_the_fresher_of_two_stories_leads_until_the_town_reads_the_other():
+    engine = site()
+    engine.publish([Article("older", "School extension agreed in Otley", published=NOON - 4 * HOUR)])
+    assert ids(engine.near("Otley", k=2, now=NOON)) == ["otley", "older"]
+    engine.observe([Read(f"s{n}", "older", NOON, place="Otley") for n in range(20)])
+    assert ids(engine.near("Otley", k=2, now=NOON)) == ["older", "otley"]
+
+
+def test_read_next_knows_the_readers_place():
+    engine = site()
+    assert [told(engine.recommend(place=town, k=1)) for town in ("York", "Ilkley")] == [
+        [("york", "In York")],
+        [("otley", "In Otley, 9 km away")],
+    ]
+
+
+@pytest.mark.parametrize(("planted", "low", "high"), [(True, 0.9, 1), (False, 0, 0.35)])
+def test_tags_teach_which_words_place_a_story_that_names_no_town(planted, low, high):
+    random, towns = np.random.default_rng(0), ["Leeds", "York", "Hull", "Derby", "Exeter", "Norwich"]
+
+    def story(n, tagged):
+        town = n % len(towns)
+        own = [f"own{town if planted else random.integers(6)}x{word}" for word in random.integers(8, size=3)]
+        text = " ".join(own + [f"any{word}" for word in random.integers(200, size=10)])
+        return Article(f"{towns[town]} {n}", text, places=[towns[town]] * tagged, published=NOON)
+
+    engine, untagged = Engine(), [story(n, False) for n in range(300, 420)]
+    engine.publish([story(n, True) for n in range(300)])
+    engine.refresh()
+    engine.publish(untagged)
+    among = [article.id for article in untagged]
+    right = [id.startswith(town) for town in towns for id in ids(engine.near(town, k=20, among=among))]
+    assert low <= np.mean(right) <= high

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from dateline.ranking.blend import Blend, _forward, _gradient
+from dateline.ranking.lessons import Timetable
+
+
+def twin(weights, x):
+    hidden, linear = weights[:-1], weights[-1]
+    return linear[:-2] @ x + linear[-2] + hidden[:, -1] @ np.maximum(hidden[:, :-2] @ x + hidden[:, -2:-1], 0)
+
+
+@pytest.mark.parametrize("figures", [1, 4, 7])
+def test_the_kernels_match_numpy_and_finite_differences(figures):
+    random = np.random.default_rng(figures)
+    weights, x, errors = (random.standard_normal(shape, np.float32) for shape in ((5, figures + 2), (figures, 19), 19))
+    units, scores = _forward(weights, x)
+    assert scores == pytest.approx(twin(weights, x), abs=1e-4)
+    steps = 1e-6 * np.eye(weights.size).reshape(-1, *weights.shape)
+    slopes = np.array([errors @ (twin(weights + step, x) - twin(weights - step, x)) / 2e-6 for step in steps])
+    slopes[-2] = 0  # the linear bias moves every score alike, and is not learned
+    assert _gradient(weights, x, units, errors).ravel() == pytest.approx(slopes, abs=1e-3)
+
+
+def test_it_starts_as_its_prior_and_learns_what_no_line_can():
+    random, blend = np.random.default_rng(0), Blend([1.0, 0.0], seed=0)
+    x = random.standard_normal((2, 10), np.float32)
+    assert blend.scores(x) == pytest.approx(x[0])
+    right = []
+    for x in random.standard_normal((4_000, 2, 10), np.float32):
+        chosen = int((x[0] * x[1]).argmax())
+        right.append(blend.scores(x).argmax() == chosen)
+        blend.learn(x, chosen, 1.0)
+    assert np.mean(right[-500:]) > 0.8
+
+
+def test_a_busy_site_spends_a_fixed_effort_on_lessons():
+    timetable = Timetable(first=50, per_hour=360)
+    assert sum(timetable.due(second / 10) for second in range(36_000)) == pytest.approx(410, abs=2)
+    assert not timetable.due(-10)

@@ -1,0 +1,55 @@
+"""The counting kernels, against their definitions."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dateline.reading.slots import Slots
+from dateline.reading.tally import ANY, Column, Tally
+from dateline.reading.trends import HALF_LIVES, SCALES, Trends
+
+ROWS = np.arange(8, dtype=np.int32)
+events = st.lists(
+    st.tuples(st.integers(0, 7), st.floats(0, 3e5), st.floats(0.1, 1), st.booleans()), min_size=1, max_size=60
+)
+
+
+def decayed(events, half_life, now, flagged_only):
+    counts = np.zeros(len(ROWS))
+    for row, time, weight, flag in events:
+        counts[row] += weight * 2 ** ((time - now) / half_life) * (flag or not flagged_only)
+    return counts
+
+
+@given(events)
+def test_trends_are_decayed_counts_in_whatever_order_reads_arrive(events):
+    trends, now = Trends(), max(event[1] for event in events) + 60
+    trends.publish(7)
+    for event in events:
+        trends.learn(*event)
+    expected = np.array([decayed(events, life, now, onward) for onward in (False, True) for life in HALF_LIVES])
+    assert trends.counts(ROWS, now) == pytest.approx(expected, rel=1e-3, abs=1e-6)
+    assert trends.totals(now) == pytest.approx(expected.sum(axis=1), rel=1e-3, abs=1e-6)
+
+
+@given(events, st.sampled_from([3, 8]))
+def test_a_tally_is_exact_until_full_and_then_never_too_high(events, width):
+    columns = Column("flagged", 1, "reads 40 min"), Column("all", ANY, "reads 2 d")
+    tally, now = Tally(columns, keys=2, width=width, keep_by="3 h"), max(event[1] for event in events)
+    for row, time, weight, flag in events:
+        tally.add("key", row, int(flag), time, weight)
+    lives = [HALF_LIVES[SCALES.index(scale)] for scale in ("40 min", "2 d")]
+    expected = np.array([decayed(events, lives[0], now, True), decayed(events, lives[1], now, False)])
+    counts = np.zeros((2, len(ROWS)), np.float32)
+    assert tally.counts([("key", 1.0)], ROWS, now, counts) == pytest.approx(expected.sum(axis=1), rel=1e-3, abs=1e-6)
+    assert (counts <= expected * 1.001 + 1e-6).all()
+    if width == len(ROWS):
+        assert counts == pytest.approx(expected, rel=1e-3, abs=1e-6)
+
+
+def test_a_new_key_takes_the_slot_that_was_claimed_longest_ago():
+    resets = []
+    slots = Slots(2, lambda *reset: resets.append(reset))
+    assert [slots.claim(key) for key in "abac"] == [0, 1, 0, 1]
+    assert resets == [(0, "a", None), (1, "b", None), (1, "c", "b")]
