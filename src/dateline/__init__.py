@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from dateline.errors import DatelineError, InputError, NotTrainedError, TrainingError
 from dateline.records import Article, Read, Recommendation
-from dateline.settings import Settings
+from dateline.settings import Pin, Rules, Settings
 
 if TYPE_CHECKING:
     from dateline.engine import Engine
@@ -18,9 +18,11 @@ __all__ = [
     "InputError",
     "Mention",
     "NotTrainedError",
+    "Pin",
     "Place",
     "Read",
     "Recommendation",
+    "Rules",
     "Settings",
     "TrainingError",
     "find_places",

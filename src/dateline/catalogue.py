@@ -25,6 +25,7 @@ class Catalogue:
         self.bare: Flags = np.zeros(0, np.bool_)
         """Known only from a read, so its date is that of its first read."""
         self._withdrawn_ids: set[str] = set()
+        self._embargoes: dict[str, float] = {}
 
     def __len__(self) -> int:
         return len(self.articles)
@@ -41,8 +42,13 @@ class Catalogue:
         elif not self._takes_date(row, article.published, now, latest_read):
             article = replace(article, published=self.articles[row].published)
         self.articles[row], self.bare[row] = article, False
-        self.published[row] = article.published.timestamp() if article.published else -np.inf
+        self._date(row)
         return row
+
+    def _date(self, row: int) -> None:
+        article = self.articles[row]
+        stated = article.published.timestamp() if article.published else -np.inf
+        self.published[row] = max(stated, self._embargoes.get(article.id, -np.inf))
 
     def put_bare(self, id: str, first_read: datetime) -> int:
         """Add an article that is known only from a read of it."""
@@ -53,7 +59,8 @@ class Catalogue:
     def _takes_date(self, row: int, date: datetime | None, now: float, latest_read: float) -> bool:
         if date is None:
             return False
-        stored = self.published[row]
+        stated = self.articles[row].published
+        stored = stated.timestamp() if stated else -np.inf
         # In a replay `now` is far ahead of the log, so an embargo is also lifted while the reads have not reached it.
         embargoed = stored > now or stored > max(latest_read, date.timestamp())
         return bool(self.bare[row] or stored == -np.inf or embargoed)
@@ -63,6 +70,20 @@ class Catalogue:
         (self._withdrawn_ids.add if withdrawn else self._withdrawn_ids.discard)(id)
         if id in self.row_of:
             self.withdrawn[self.row_of[id]] = withdrawn
+
+    def set_embargo(self, id: str, until: float) -> None:
+        """Hold an article back whatever its own date says. Like a takedown, this is kept by id."""
+        self._embargoes[id] = until
+        if id in self.row_of:
+            self._date(self.row_of[id])
+
+    def rename(self, old: str, new: str) -> None:
+        """Give an article an id that no other has. A takedown or an embargo of either id holds."""
+        self.row_of[new] = row = self.row_of.pop(old)
+        self.articles[row] = replace(self.articles[row], id=new)
+        self.set_withdrawn(new, not self._withdrawn_ids.isdisjoint((old, new)))
+        if held := [self._embargoes[id] for id in (old, new) if id in self._embargoes]:
+            self.set_embargo(new, max(held))
 
     def rows(self, ids: Iterable[str]) -> Rows:
         """The rows of the known ids, in the order given."""

@@ -20,6 +20,7 @@ from dateline.ranking import near
 from dateline.ranking.candidates import Shortlist
 from dateline.ranking.paper import Paper
 from dateline.ranking.read_next import MODELS, ReadNext
+from dateline.ranking.rules import Desk
 from dateline.ranking.training import Trainer
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
@@ -35,7 +36,7 @@ from dateline.records import (
     check_time,
     checked_location,
 )
-from dateline.settings import Settings
+from dateline.settings import Rules, Settings
 from dateline.text.corpus import Corpus
 
 LONGEST_HISTORY = 10_000
@@ -66,8 +67,10 @@ class Engine:
         self._sessions = Sessions(settings.live)
         self._activity = activity = Activity(catalogue, corpus, settings)
         shortlist = Shortlist(catalogue)
-        self._near = near.NearYou(catalogue, corpus, activity, shortlist, settings, base)
-        self._read_next = ReadNext(catalogue, activity, shortlist, self._near, settings)
+        self._desk = desk = Desk(catalogue, activity, shortlist, settings.language)
+        desk.set(settings.rules)
+        self._near = near.NearYou(catalogue, corpus, activity, shortlist, desk, settings, base)
+        self._read_next = ReadNext(catalogue, activity, shortlist, desk, self._near, settings)
         self._trainer = Trainer(corpus, self._read_next, self._near, self._lock, settings)
 
     def publish(self, articles: Iterable[Article], now: datetime | None = None) -> None:
@@ -78,8 +81,8 @@ class Engine:
             for article in articles:
                 before = self.article(article.id)
                 row = catalogue.put(article, seconds, self._activity.latest_read)
-                if (article.title, article.body) != ((before.title, before.body) if before else ("", "")):
-                    self._corpus.put(row, article.title, article.body)
+                if (article.title, article.text) != ((before.title, before.text) if before else ("", "")):
+                    self._corpus.put(row, article.title, article.text)
                 if catalogue.articles[row] != before:
                     changed.add(row)
             self._index(sorted(changed))
@@ -88,6 +91,7 @@ class Engine:
         if rows:
             self._activity.publish(rows)
             self._near.publish(rows)
+            self._desk.publish(rows)
 
     def observe(self, reads: Iterable[Read]) -> None:
         """Learn from reads, one at a time, in the order given. A read of an unknown id creates a bare article."""
@@ -131,13 +135,40 @@ class Engine:
         with self._lock:
             self._catalogue.set_withdrawn(id, withdrawn)
 
+    def embargo(self, id: str, until: datetime | None) -> None:
+        """Keep an article out of every list until a time, whatever date it is published with. None lifts this."""
+        check_label(id, "an article's id")
+        with self._lock:
+            self._catalogue.set_embargo(id, -inf if until is None else _seconds(until))
+            self._index(self._catalogue.rows([id]).tolist())
+
+    def rename(self, old: str, new: str) -> None:
+        """Give an article another id, with all that has been learned of it."""
+        check_label(new, "an article's id")
+        with self._lock:
+            rows = self._known([old])
+            if self.article(new):
+                raise InputError(f"there is an article {new!r:.60} already; give an id that is free")
+            self._catalogue.rename(old, new)
+            self._index(rows.tolist())
+
+    @property
+    def rules(self) -> Rules:
+        """The site's rules, which start as those of the settings. Assign to change them."""
+        return self._desk.rules
+
+    @rules.setter
+    def rules(self, rules: Rules) -> None:
+        with self._lock:
+            self._desk.set(rules)
+
     def forget(self, *, sessions: Iterable[str] = (), readers: Iterable[str] = ()) -> None:
         """Drop all that is held under these ids. What their reads added to counts and weights stays."""
         with self._lock:
             self._sessions.forget(_listed(sessions, str, "sessions"), _listed(readers, str, "readers"))
 
-    def refresh(self, models: Iterable[str] | None = None, progress: Progress = silent) -> None:
-        """Train the models that learn in batches.
+    def refresh(self, models: Iterable[str] | None = None, progress: Progress = silent) -> list[str]:
+        """Train the models that learn in batches, and return the names of those that changed.
 
         With no names, it trains what the defaults need and any model named before, and is nearly free when little
         is new. A model that fails or diverges never replaces the one before; if it was named, that is an error.
@@ -145,7 +176,7 @@ class Engine:
         names = None if models is None else _listed(models, str, "models")
         for name in names or ():
             _check_model(name, list(dict.fromkeys([*MODELS, *near.MODELS])))
-        self._trainer.refresh(names, progress)
+        return self._trainer.refresh(names, progress)
 
     def recommend(
         self,

@@ -18,7 +18,10 @@ MOST_CONTEXT_LABELS = 16
 
 @dataclass(frozen=True, slots=True)
 class Article:
-    """A story. `places` holds the publisher's own tags, which win over the places found in the text."""
+    """A story. `places` holds the publisher's own tags, which win over the places found in the text.
+
+    `summary` stands in for a body that is missing, and `image` is an address.
+    """
 
     id: str
     title: str = ""
@@ -27,10 +30,13 @@ class Article:
     published: datetime | None = None
     section: str | None = None
     places: Sequence[Location] = ()
+    summary: str = ""
+    image: str | None = None
+    paywalled: bool = False
 
     def __post_init__(self) -> None:
         check_label(self.id, "an article's id")
-        for name, text in (("title", self.title), ("body", self.body)):
+        for name, text in (("title", self.title), ("body", self.body), ("summary", self.summary)):
             if not isinstance(text, str):
                 raise InputError(f'the {name} of article "{self.id}" is {text!r:.60}; give text, or leave it out')
             if len(text) > LONGEST_TEXT:
@@ -42,6 +48,11 @@ class Article:
         if isinstance(self.places, str) or not isinstance(self.places, Sequence) or len(self.places) > MOST_PLACES:
             raise InputError(f'give the places of article "{self.id}" as a list of at most {MOST_PLACES:,}')
         object.__setattr__(self, "places", tuple(checked_location(place) for place in self.places))
+
+    @property
+    def text(self) -> str:
+        """What the models read below the title."""
+        return self.body or self.summary
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,11 @@ from dateline.ranking.baselines import AlsoRead, MostRead, Similar
 from dateline.ranking.candidates import Shortlist
 from dateline.ranking.default import Default
 from dateline.ranking.lessons import Timetable
-from dateline.ranking.model import Model
+from dateline.ranking.model import Model, Scores
 from dateline.ranking.near import NearYou
 from dateline.ranking.paper import Paper
 from dateline.ranking.reasons import Reasons
+from dateline.ranking.rules import Desk
 from dateline.ranking.variety import vary
 from dateline.reading import warp
 from dateline.reading.activity import Activity
@@ -24,15 +25,22 @@ _FIRST_LESSONS = 20_000
 _ARRIVALS_SHARE = 4
 _BASELINES_SHARE = 8
 _CANDIDATES_PER_ITEM = 4
+_WIDER_SEARCH = 100
 
 
 class ReadNext:
     """The same candidates and signals serve a list and teach a lesson, so what is learned is what is served."""
 
     def __init__(
-        self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, near: NearYou, settings: Settings
+        self,
+        catalogue: Catalogue,
+        activity: Activity,
+        shortlist: Shortlist,
+        desk: Desk,
+        near: NearYou,
+        settings: Settings,
     ) -> None:
-        self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
+        self._catalogue, self._activity, self._shortlist, self._desk = catalogue, activity, shortlist, desk
         self._reasons = Reasons(catalogue, activity, shortlist, near.signal.reasons)
         self._default = Default((*activity.signals, near.signal), activity.trends, shortlist, settings.seed)
         self._baselines = MostRead(activity, shortlist), AlsoRead(activity, shortlist), Similar(activity, shortlist)
@@ -57,23 +65,32 @@ class ReadNext:
 
     def rank(self, model: Model, query: Query, k: int, among: Rows | None, serendipity: float) -> list[Recommendation]:
         """The best `k` of `among`, or of the whole catalogue."""
-        rows = self._shortlist.eligible(query, model.propose(query) if among is None else among)
+        desk = self._desk
+        slots = desk.reserved(query, "next", k, among)
+        k -= len(slots)
+        wanted = max(50, 2 * k) if serendipity else k
+        rows = desk.allowed(query, self._shortlist.eligible(query, model.propose(query) if among is None else among))
         if among is None and len(rows) < _CANDIDATES_PER_ITEM * k:
             rows = self._topped_up(query, rows, k)
-        if not (k and len(rows)):
-            return []
-        scores = model.scores(query, rows)
-        best = top(scores, max(50, 2 * k) if serendipity else k)
-        rows, scores = rows[best], scores[best]
-        if serendipity:
-            rows, scores = vary(self._activity, query, rows, k, serendipity)
-        articles = map(self._catalogue.articles.__getitem__, rows.tolist())
-        return list(map(Recommendation, articles, scores.tolist(), self._reasons.explain(query, rows, model.grounds)))
+        best, scores = desk.best(query, rows, _scores(model, query, rows), wanted, slots)
+        if among is None and len(best) < min(k, len(rows)):  # the caps left too few, so look further
+            rows = self._topped_up(query, rows, max(k, _WIDER_SEARCH))
+            best, scores = desk.best(query, rows, _scores(model, query, rows), wanted, slots)
+        if serendipity and k and len(best):
+            best, scores = vary(self._activity, query, best, k, serendipity)
+        best, scores = best[:k], scores[:k]
+        reasons = self._reasons.explain(query, best, model.grounds)
+        items = desk.finish(list(zip(best.tolist(), scores.tolist(), reasons, strict=True)), slots)
+        return [Recommendation(self._catalogue.articles[row], score, reason) for row, score, reason in items]
 
     def _topped_up(self, query: Query, rows: Rows, k: int) -> Rows:
         """Add the most read and the newest of the rest, so that a list is short only when the catalogue is."""
-        rest, wanted = self._shortlist.eligible(query), 2 * _CANDIDATES_PER_ITEM * k
+        rest, wanted = self._desk.allowed(query, self._shortlist.eligible(query)), 2 * _CANDIDATES_PER_ITEM * k
         if len(rest) > wanted:
             most_read = rest[top(self._baselines[0].scores(query, rest), wanted)]
-            rest = np.concatenate([most_read, self._activity.freshness.newest(query.now, wanted)[::-1]])
+            rest = np.concatenate([most_read, rest[top(self._activity.freshness.born[rest], wanted)]])
         return self._shortlist.eligible(query, np.concatenate([rows, rest]))
+
+
+def _scores(model: Model, query: Query, rows: Rows) -> Scores:
+    return model.scores(query, rows) if len(rows) else np.zeros(0)

@@ -64,14 +64,14 @@ class Trainer:
                 with suppress(TrainingError):
                     paper.map = warp.admit(paper.trained, recent, self._settings.warp, self._settings.seed)
 
-    def refresh(self, names: Iterable[str] | None, progress: Progress) -> None:
+    def refresh(self, names: Iterable[str] | None, progress: Progress) -> list[str]:
         """Train the models named, or else those named before for which much is new.
 
         A model that fails leaves the one before in place and does not stop the others. Its error is raised at the
         end if it was named, and logged if not.
         """
         seen = Seen(self._corpus.changes, self._near.geotags.changes, self._near.evidence.reads, self._reads)
-        failures = []
+        trained, failures = [], []
         for name in list(self._trained_on) if names is None else [name for name in names if name in BATCH_MODELS]:
             before = self._trained_on.setdefault(name, Seen())
             untrained = names is not None and name != "default" and before == Seen()
@@ -79,12 +79,14 @@ class Trainer:
                 try:
                     self._train(name, progress)
                     self._trained_on[name] = seen
+                    trained.append(name)
                 except TrainingError as error:
                     failures.append(str(error))
         if failures and names is not None:
             raise TrainingError("\n".join(failures))
         for failure in failures:
             _log.warning(failure)
+        return trained
 
     def _train(self, name: str, progress: Progress) -> None:
         if name in warp.MODELS:

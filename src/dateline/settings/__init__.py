@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from dateline.settings.live import LiveSettings
 from dateline.settings.near import NearSettings
 from dateline.settings.places import PlaceSettings
+from dateline.settings.rules import Pin, Rules
 from dateline.settings.topics import TopicSettings
 from dateline.settings.warp import WarpSettings
 
-__all__ = ["LiveSettings", "NearSettings", "PlaceSettings", "Settings", "TopicSettings", "WarpSettings"]
+__all__ = ["LiveSettings", "NearSettings", "Pin", "PlaceSettings", "Rules", "Settings", "TopicSettings", "WarpSettings"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,3 +23,4 @@ class Settings:
     places: PlaceSettings = field(default_factory=PlaceSettings)
     topics: TopicSettings = field(default_factory=TopicSettings)
     near: NearSettings = field(default_factory=NearSettings)
+    rules: Rules = field(default_factory=Rules)

@@ -127,11 +127,11 @@ class Geotags:
 
 
 def _has_clues(article: Article) -> bool:
-    return bool(article.title or article.body or article.places)
+    return bool(article.title or article.text or article.places)
 
 
 def _text(article: Article) -> str:
-    return f"{article.title}\n{article.body}"
+    return f"{article.title}\n{article.text}"
 
 
 @kernel

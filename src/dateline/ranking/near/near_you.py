@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dateline import topics
-from dateline.arrays import Floats, Rows, top
+from dateline.arrays import Floats, Rows
 from dateline.catalogue import Catalogue
 from dateline.errors import TrainingError
 from dateline.places import Locator
@@ -19,6 +19,7 @@ from dateline.ranking.near.evidence import Evidence
 from dateline.ranking.near.geotags import Geotags
 from dateline.ranking.near.register import FAR, Register, Site
 from dateline.ranking.near.ties import Ties
+from dateline.ranking.rules import Desk
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
 from dateline.records import Recommendation
@@ -39,11 +40,12 @@ class NearYou:
         corpus: Corpus,
         activity: Activity,
         shortlist: Shortlist,
+        desk: Desk,
         settings: Settings,
         concepts: Path | None,
     ) -> None:
         self._catalogue, self._corpus, self._activity, self._shortlist = catalogue, corpus, activity, shortlist
-        self._settings = settings
+        self._desk, self._settings = desk, settings
         self.register = register = Register(Locator(settings.places))
         self.geotags = geotags = Geotags(catalogue, register)
         self.evidence = Evidence(corpus, register, geotags)
@@ -87,44 +89,43 @@ class NearYou:
 
     def rank(self, model: str, site: Site, query: Query, k: int, among: Rows | None) -> list[Recommendation]:
         """The best `k` of `among`, or of the stories that the model can tie to the place."""
-        if model == "default" and among is None:
-            rows = self._default.candidates(site, query, k)
-        else:
-            rows = self._shortlist.eligible(query, among)
-        if not (k and len(rows)):
-            return []
+        desk, slots = self._desk, self._desk.reserved(query, "near", k, among)
+        tied = self._default.candidates(site, query, k) if model == "default" and among is None else None
+        rows = desk.allowed(query, self._shortlist.eligible(query, among) if tied is None else tied)
+        items: list[tuple[int, float, str]] = []
+        if k and len(rows):
+            rows, scores = self._scored(model, site, query, rows, only_tied=among is None)
+            rows, best = desk.best(query, rows, scores, k - len(slots), slots)
+            items = list(zip(rows.tolist(), best.tolist(), self._reasons(model, site, query, rows), strict=True))
+        articles = self._catalogue.articles
+        return [Recommendation(articles[row], score, reason) for row, score, reason in desk.finish(items, slots)]
+
+    def _scored(self, model: str, site: Site, query: Query, rows: Rows, only_tied: bool) -> tuple[Rows, Floats]:
         if model == "default":
-            rows, scores = _best(rows, self._default.scores(site, query, rows), k)
-            reasons = self._default.reasons(site, query, rows)
-        elif model == "distance":
-            rows, scores, reasons = self._by_distance(
-                site, rows, k, FAR if among is not None else self._settings.near.radius_km
-            )
+            return rows, self._default.scores(site, query, rows)
+        if model == "distance":
+            # The paper's baseline: minus the kilometres to a story's nearest place. The newer wins a tie.
+            rows = rows[np.argsort(-self._activity.freshness.born[rows], kind="stable")]
+            scores = -self._nearest(site, rows)[1]
+            tied = scores >= -self._settings.near.radius_km
         else:
             scorer = self.models[model]
-            rows, scores = _best(
-                rows, scorer.scores(site.key, None)[rows] if among is None else scorer.scores(site.key, rows), k
-            )
-            if among is None:
-                rows, scores = rows[scores != 0], scores[scores != 0]
-            reasons = [scorer.reason(site.key, row) for row in rows.tolist()]
-        articles = map(self._catalogue.articles.__getitem__, rows.tolist())
-        return list(map(Recommendation, articles, scores.tolist(), reasons))
+            scores = scorer.scores(site.key, None)[rows] if only_tied else scorer.scores(site.key, rows)
+            tied = scores != 0
+        return (rows[tied], scores[tied]) if only_tied else (rows, scores)
 
-    def _by_distance(self, site: Site, rows: Rows, k: int, radius: float) -> tuple[Rows, Floats, list[str]]:
-        """The paper's distance baseline: minus the kilometres to a story's nearest place. The newer wins a tie."""
+    def _nearest(self, site: Site, rows: Rows) -> tuple[Rows, Floats]:
+        """Each article's nearest place, and how far that is."""
         km = np.append(self.register.bearings(site).km, np.float32(FAR))
-        rows = rows[np.argsort(-self._activity.freshness.born[rows], kind="stable")]
         nearest = self.geotags.nearest(rows, km)
-        best = top(-km[nearest], k)
-        best = best[km[nearest[best]] <= radius]
-        reasons = [
-            self.ties.where(site, row, number) if km[number] < FAR else f"No known distance from {site.name}"
-            for row, number in zip(rows[best].tolist(), nearest[best].tolist(), strict=True)
-        ]
-        return rows[best], -km[nearest[best]], reasons
+        return nearest, km[nearest]
 
-
-def _best(rows: Rows, scores: Floats, k: int) -> tuple[Rows, Floats]:
-    best = top(scores, k)
-    return rows[best], scores[best]
+    def _reasons(self, model: str, site: Site, query: Query, rows: Rows) -> list[str]:
+        if model == "default":
+            return self._default.reasons(site, query, rows)
+        if model == "distance":
+            return [
+                self.ties.where(site, row, number) if km < FAR else f"No known distance from {site.name}"
+                for row, number, km in zip(rows.tolist(), *self._nearest(site, rows), strict=True)
+            ]
+        return [self.models[model].reason(site.key, row) for row in rows.tolist()]

@@ -1,0 +1,158 @@
+"""Editors' rules, which have the last word on every list."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from dateline.arrays import Doubles, Flags, Rows, grown, top
+from dateline.catalogue import Catalogue
+from dateline.ranking.candidates import Shortlist
+from dateline.ranking.model import Scores
+from dateline.reading.activity import Activity
+from dateline.reading.query import Query
+from dateline.reading.trends import COLUMNS
+from dateline.settings.rules import Box, Rules
+from dateline.text.copies import Copies
+
+_NEW_HOURS, _NEWEST, _HARDLY_READ = 12, 50, 5
+_DRAW_SECONDS = 600
+_NO_RULES = Rules()
+
+
+class Slot(NamedTuple):
+    """A place in a list that the rules fill."""
+
+    row: int
+    reason: str
+    first: bool
+
+
+class Desk:
+    """A list passes through `reserved`, `allowed`, `best` and `finish`, in that order."""
+
+    def __init__(self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, language: str) -> None:
+        self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
+        self._copies = Copies(catalogue, activity.keywords, language)
+        self._uncompared: dict[int, None] = {}
+        self._linked: Flags = np.zeros(0, np.bool_)
+        self._expires: Doubles = np.zeros(0)
+        self.set(_NO_RULES)
+
+    def set(self, rules: Rules) -> None:
+        """Apply these rules from the next list on."""
+        self.rules = rules
+        self._sections = {section.casefold() for section in rules.evergreen_sections}
+        self._evergreen = set(rules.evergreen_articles)
+        self._capped = rules.one_copy or rules.most_per_section is not None or rules.most_paywalled is not None
+        self._date(list(range(len(self._catalogue))))
+
+    def publish(self, rows: list[int]) -> None:
+        """Take in new or edited articles, after the signals have."""
+        self._uncompared.update(dict.fromkeys(rows))
+        self._date(rows)
+
+    def _date(self, rows: list[int]) -> None:
+        """Work out until when each article may be shown."""
+        catalogue, rules = self._catalogue, self.rules
+        self._linked, self._expires = grown(self._linked, len(catalogue)), grown(self._expires, len(catalogue))
+        life = np.inf if rules.max_age_days is None else 86_400 * rules.max_age_days
+        for row in rows:
+            article, published = catalogue.articles[row], catalogue.published[row]
+            lasting = article.id in self._evergreen or (article.section or "").casefold() in self._sections
+            self._linked[row] = linked = not rules.linked_only or bool(article.title.strip() and article.url)
+            self._expires[row] = -np.inf if not linked else np.inf if lasting or published < -1e18 else published + life
+        if rules.one_copy and self._uncompared:
+            self._copies.publish(list(self._uncompared))
+            self._uncompared.clear()
+
+    def allowed(self, query: Query, rows: Rows) -> Rows:
+        """Those of some eligible articles that are not too old and have what a link needs."""
+        if self.rules.max_age_days is None and not self.rules.linked_only:
+            return rows
+        return rows.compress(self._expires.take(rows) >= query.now)
+
+    def reserved(self, query: Query, box: Box, k: int, among: Rows | None) -> list[Slot]:
+        """The pins, and perhaps a new story, as far as the caps let them in."""
+        rules, slots = self.rules, []
+        if ids := [pin.article for pin in rules.pins if pin.box == box and pin.until.timestamp() > query.now]:
+            rows = self._shortlist.eligible(query, self._catalogue.rows(ids))
+            slots += [Slot(row, "Chosen by the editors", True) for row in rows[self._linked[rows]].tolist()]
+        if rules.new_share and box == "next" and k > 1:
+            slots += self._new_story(query, k)
+        if not slots:
+            return slots
+        room = _Room(self, query)
+        return [slot for slot in slots if (among is None or slot.row in among) and room.admit(slot.row)][:k]
+
+    def _new_story(self, query: Query, k: int) -> list[Slot]:
+        """The draw is seeded by the request, so that asking changes nothing."""
+        ids = [self._catalogue.articles[row].id for row in query.history[-3:]]
+        draw = crc32(ascii((ids, query.place, query.now // _DRAW_SECONDS)).encode())
+        if draw % 10_000 >= 10_000 * k * self.rules.new_share:
+            return []
+        activity = self._activity
+        rows = self.allowed(query, self._shortlist.eligible(query, activity.freshness.newest(query.now, _NEWEST)))
+        unread = activity.trends.counts(rows, query.time)[COLUMNS.index("reads 2 d")] < _HARDLY_READ
+        rows = rows[unread & (self._catalogue.published[rows] > query.now - 3600 * _NEW_HOURS)]
+        return [Slot(int(rows[draw // 10_000 % len(rows)]), "New on this site", False)] if len(rows) else []
+
+    def best(self, query: Query, rows: Rows, scores: Scores, count: int, slots: list[Slot]) -> tuple[Rows, Scores]:
+        """Up to `count` articles, best first, that keep within the caps together and beside `slots`."""
+        if not (self._capped or slots):
+            kept = top(scores, count)
+            return rows[kept], scores[kept]
+        room, chosen = _Room(self, query), list[int]()
+        for slot in slots:
+            room.admit(slot.row)
+        for at in _in_order(scores, 2 * count) if count else ():
+            if room.admit(int(rows[at])):
+                chosen.append(at)
+                if len(chosen) == count:
+                    break
+        return rows.take(chosen), scores.take(chosen)
+
+    @staticmethod
+    def finish(items: list[tuple[int, float, str]], slots: list[Slot]) -> list[tuple[int, float, str]]:
+        """Rows, scores and reasons, with the reserved slots in place and the scores still falling."""
+        if not slots:
+            return items
+        high, low = (items[0][1], items[-1][1]) if items else (0.0, 0.0)
+        first, last = ([slot for slot in slots if slot.first is side] for side in (True, False))
+        return [*((row, high, why) for row, why, _ in first), *items, *((row, low, why) for row, why, _ in last)]
+
+
+class _Room:
+    """What one list may still take."""
+
+    def __init__(self, desk: Desk, query: Query) -> None:
+        self._rules, self._articles = desk.rules, desk._catalogue.articles
+        self._story = desk._copies.story if desk.rules.one_copy else None
+        self._stories = set() if self._story is None else {self._story[row] for row in query.history}
+        self._sections: list[str] = []
+        self._paywalled = 0
+
+    def admit(self, row: int) -> bool:
+        rules, article = self._rules, self._articles[row]
+        story, section = row if self._story is None else self._story[row], (article.section or "").casefold()
+        if (
+            story in self._stories
+            or (section and self._sections.count(section) == rules.most_per_section)
+            or (article.paywalled and self._paywalled == rules.most_paywalled)
+        ):
+            return False
+        self._stories.add(story)
+        self._sections.append(section)
+        self._paywalled += article.paywalled
+        return True
+
+
+def _in_order(scores: Scores, likely: int) -> Iterator[int]:
+    """Positions, best first. All are sorted only if more than `likely` are wanted."""
+
+    def rest() -> Iterator[int]:
+        yield from top(scores, len(scores))[likely:].tolist()
+
+    return chain(top(scores, likely).tolist(), rest())

@@ -1,0 +1,54 @@
+"""Near-identical stories, such as one agency report under two headlines."""
+
+import re
+
+import numpy as np
+
+from dateline.arrays import Rows, grown
+from dateline.catalogue import Catalogue
+from dateline.records import Article
+from dateline.text.keywords import Keywords
+from dateline.text.words import stems
+
+_SUSPECTS, _SUSPECT_COSINE = 4, 0.4
+_SHARED_PHRASES = 0.75
+_FEWEST_PHRASES, _MOST_WORDS = 25, 2_000
+_SHORTEST_HEADLINE = 4
+
+
+class Copies:
+    """Keywords find the suspects, and shared runs of three words decide."""
+
+    def __init__(self, catalogue: Catalogue, keywords: Keywords, language: str) -> None:
+        self._articles, self._keywords, self._language = catalogue.articles, keywords, language
+        self.story: Rows = np.zeros(0, np.int32)
+        """By catalogue row, a number that copies share."""
+        self._stories = 0
+
+    def publish(self, rows: list[int]) -> None:
+        """Number new or edited articles, once the keywords hold them."""
+        self.story = grown(self.story, len(self._articles), -1)
+        self.story[rows] = -1
+        for row in rows:
+            others, cosines = self._keywords.nearest(row, _SUSPECTS, depth=30)
+            suspects = others[(cosines >= _SUSPECT_COSINE) & (self.story[others] >= 0)].tolist()
+            twin = next((other for other in suspects if self._same(self._articles[row], self._articles[other])), None)
+            self.story[row], self._stories = self._stories if twin is None else self.story[twin], self._stories + 1
+
+    def _same(self, one: Article, other: Article) -> bool:
+        ours, theirs = _phrases(one.text), _phrases(other.text)
+        if (fewer := min(len(ours), len(theirs))) < _FEWEST_PHRASES:
+            headline = _words(one.title)
+            return len(headline) >= _SHORTEST_HEADLINE and headline == _words(other.title) and ours == theirs
+        # Different stories can share all their text, if that is a paywall's notice. Their headlines then stand apart.
+        about = set(stems(f"{other.title} {other.text}", self._language))
+        return len(ours & theirs) >= _SHARED_PHRASES * fewer and not about.isdisjoint(stems(one.title, self._language))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text[: 10 * _MOST_WORDS].casefold())[:_MOST_WORDS]
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = _words(text)
+    return set(zip(words, words[1:], words[2:], strict=False))
