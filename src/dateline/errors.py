@@ -13,5 +13,9 @@ class NotTrainedError(DatelineError):
     """A model that learns in batches was asked before `Engine.refresh` trained it."""
 
 
+class StoreError(DatelineError):
+    """The database cannot be reached, is full, or holds a format that this release cannot read."""
+
+
 class TrainingError(DatelineError):
     """Training had nothing to learn from, or diverged. The model from before, if any, still serves."""

@@ -1,0 +1,1 @@
+"""The API, the widget and the newsroom, and the processes behind them."""

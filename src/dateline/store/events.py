@@ -1,0 +1,142 @@
+"""What the log holds. These classes' fields are the stored format, so a change to them needs a migration.
+
+Editorial events are few, and are kept for good. Traffic is many, and retention and erasure delete it.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from dateline.records import Article, Read
+from dateline.settings.experiments import Experiment
+from dateline.settings.rules import Box, Rules
+from dateline.sources.identity import Directory, is_address
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    """A new or corrected article. `aliases` are its other names, such as a feed's guid or an earlier address."""
+
+    article: Article
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.aliases, self.article.url) if self.article.url else self.aliases
+
+    def supersedes(self, directory: Directory) -> str | None:
+        """The id of this same story, if it has so far been known by its address and now gets an id of its own."""
+        id, url = self.article.id, self.article.url
+        former = directory.find(url) if url and directory.find(id) != id else None
+        return former if former and is_address(former) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Embargoed:
+    id: str
+    until: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class RulesChanged:
+    """Only the fields of `rules` that are named change, so two editors do not undo each other."""
+
+    rules: Rules
+    fields: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Pinned:
+    """With no end, the pin is taken out."""
+
+    id: str
+    box: Box
+    until: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class ExperimentStarted:
+    """It ends any other in the same box."""
+
+    experiment: Experiment
+
+
+@dataclass(frozen=True, slots=True)
+class ExperimentEnded:
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class WasRead:
+    """A read past its client's allowance is kept, but is `surplus` and teaches nothing."""
+
+    read: Read
+    imported: bool = False
+    surplus: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class BoxUsed:
+    """A reader saw these items of a box, or clicked one."""
+
+    box: Box
+    action: Literal["seen", "clicked"]
+    items: tuple[str, ...]
+    time: datetime
+    session: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """Sessions and readers, by `digest`, whose rows are gone. After an `erasure`, no older snapshot may be kept."""
+
+    sessions: tuple[int, ...]
+    readers: tuple[int, ...]
+    erasure: bool
+
+
+Editorial = Published | Withdrawn | Restored | Embargoed | RulesChanged | Pinned | ExperimentStarted | ExperimentEnded
+Traffic = WasRead | BoxUsed | Forgotten
+
+KINDS: dict[type, str] = {
+    Published: "publication",
+    Withdrawn: "takedown",
+    Restored: "restoration",
+    Embargoed: "embargo",
+    RulesChanged: "rules",
+    Pinned: "pin",
+    ExperimentStarted: "experiment",
+    ExperimentEnded: "experiment's end",
+    WasRead: "read",
+    BoxUsed: "box",
+    Forgotten: "forgotten",
+}
+_CODECS: dict[str, TypeAdapter[Any]] = {kind: TypeAdapter(event) for event, kind in KINDS.items()}
+
+
+def encode(event: Editorial | Traffic) -> str:
+    """JSON. Defaults are written too, except for traffic, so that a later release may change them."""
+    return _CODECS[KINDS[type(event)]].dump_json(event, exclude_defaults=isinstance(event, Traffic)).decode()
+
+
+def decode(kind: str, body: str) -> Any:
+    """The event that `encode` wrote."""
+    return _CODECS[kind].validate_json(body)
+
+
+def digest(id: str) -> int:
+    """Stands for a session or a reader wherever the id itself must not outlive an erasure."""
+    return int.from_bytes(blake2b(id.encode(), digest_size=8).digest()) >> 1

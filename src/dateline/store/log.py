@@ -1,0 +1,206 @@
+"""Appending to the log, and following it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from dateline.store import tables
+from dateline.store.database import Database
+from dateline.store.events import KINDS, BoxUsed, Editorial, Forgotten, Traffic, WasRead, decode, digest, encode
+from dateline.store.tables import micros, moment
+
+HOUR = 3_600_000_000
+PAGE = 500
+
+
+class Head(NamedTuple):
+    """How far the log has got."""
+
+    identity: str
+    """Differs between stores, and after a restore."""
+    editorial: int
+    traffic: int
+    erasure: int
+    """The position in the traffic of the last erasure."""
+    reads: int
+    """How many are stored now."""
+
+
+class Entry(NamedTuple):
+    """A stored event."""
+
+    position: int
+    kind: str
+    microseconds: int
+    body: str
+    author: str = ""
+
+    @property
+    def time(self) -> datetime:
+        return moment(self.microseconds)
+
+    @property
+    def event(self) -> Any:
+        return decode(self.kind, self.body)
+
+
+class Outcome(NamedTuple):
+    """What to add to a session's part in an experiment."""
+
+    experiment: str
+    session: int
+    arm: int
+    seen: int = 0
+    clicks: int = 0
+    reads: int = 0
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one transaction stores. Events are encoded as they are added, so that the transaction stays short."""
+
+    editorial: list[dict[str, Any]] = field(default_factory=list)
+    traffic: list[dict[str, Any]] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+    """What to add to this hour's counts. Stored reads are counted without being named here."""
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    def edit(self, events: Iterable[Editorial], author: str) -> "Batch":
+        """Add editorial events. `author` is where they came from: "API", "feed", "import" or "newsroom"."""
+        now = micros(datetime.now(UTC))
+        self.editorial += [{"kind": KINDS[type(e)], "time": now, "author": author, "body": encode(e)} for e in events]
+        return self
+
+    def add(self, event: Traffic, fingerprint: int | None = None) -> "Batch":
+        """Add traffic. An event whose `fingerprint`, a signed 64-bit number, is stored already is passed over."""
+        match event:
+            case WasRead(read=read):
+                time, session, reader = read.time, read.session, read.reader
+            case BoxUsed():
+                time, session, reader = event.time, event.session, None
+            case Forgotten():
+                time, session, reader = datetime.now(UTC), None, None
+        who = {"session": session and digest(session), "reader": reader and digest(reader), "fingerprint": fingerprint}
+        self.traffic.append({"kind": KINDS[type(event)], "time": micros(time), "body": encode(event), **who})
+        return self
+
+    def extend(self, other: "Batch") -> None:
+        """Take on another batch, so that one commit serves both."""
+        self.editorial += other.editorial
+        self.traffic += other.traffic
+        self.counts += other.counts
+        self.outcomes += other.outcomes
+
+
+class Log:
+    """Two lanes, each in the order of its commits. A follower takes editorial events first, so that a takedown never
+    waits behind a large import."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        count, outcome = database.upsert(tables.counts), database.upsert(tables.outcomes)
+        self._count = count.on_conflict_do_update(
+            index_elements=["hour", "name"], set_={"value": tables.counts.c.value + count.excluded.value}
+        )
+        sums = {name: tables.outcomes.c[name] + outcome.excluded[name] for name in ("seen", "clicks", "reads")}
+        self._outcome = outcome.on_conflict_do_update(index_elements=["experiment", "session"], set_=sums)
+
+    def head(self) -> Head:
+        with self.database.reading() as connection:
+            return Head(*connection.execute(_HEAD).one())
+
+    def append(self, batch: Batch) -> tuple[Head, int]:
+        """Commit a batch. Returns the new head, and how much of its traffic was new."""
+        with self.database.writing() as connection:
+            return self.append_within(connection, batch)
+
+    def append_within(self, connection: sa.Connection, batch: Batch) -> tuple[Head, int]:
+        """`append`, as part of a transaction."""
+        head, now = Head(*connection.execute(_LOCKED_HEAD).one()), micros(datetime.now(UTC))
+        fresh = _unseen(connection, batch.traffic)
+        counts = Counter((row["time"] // HOUR, "reads") for row in fresh if row["kind"] == KINDS[WasRead])
+        new = head._replace(
+            editorial=head.editorial + len(batch.editorial),
+            traffic=head.traffic + len(fresh),
+            reads=head.reads + counts.total(),
+        )
+        counts.update({(now // HOUR, name): value for name, value in batch.counts.items()})
+        for statement, rows in (
+            (_EDIT, [row | {"position": n} for n, row in enumerate(batch.editorial, head.editorial + 1)]),
+            (_ADD, [row | {"position": n} for n, row in enumerate(fresh, head.traffic + 1)]),
+            (self._count, [{"hour": hour, "name": name, "value": value} for (hour, name), value in counts.items()]),
+            (self._outcome, [outcome._asdict() | {"time": now} for outcome in batch.outcomes]),
+            (_MOVE_HEAD, [new._asdict()]),
+        ):
+            if rows:
+                connection.execute(statement, rows)
+        return new, len(fresh)
+
+    def editorial(self, after: int = 0, most: int = PAGE) -> list[Entry]:
+        """The next editorial entries."""
+        return self._entries(_EDITORIAL, after=after, most=most)
+
+    def traffic(self, after: int = 0, most: int = PAGE) -> list[Entry]:
+        """The next entries of traffic."""
+        return self._entries(_TRAFFIC, after=after, most=most)
+
+    def all_editorial(self, after: int = 0) -> Iterator[Entry]:
+        """To the end, a page at a time."""
+        while page := self.editorial(after):
+            yield from page
+            after = page[-1].position
+
+    def all_traffic(self, after: int = 0, until: float = float("inf")) -> Iterator[Entry]:
+        """Up to the position `until`, a page at a time."""
+        while after < until and (page := self.traffic(after, 10 * PAGE)):
+            yield from (entry for entry in page if entry.position <= until)
+            after = page[-1].position
+
+    def decisions(self, most: int = 100, before: int = 2**62) -> list[Entry]:
+        """The editorial entries that are not publications, newest first."""
+        return self._entries(_DECISIONS, before=before, most=most)
+
+    def counts(self, since: datetime) -> list[tuple[datetime, str, int]]:
+        """Each hour's counts by name, from the hour that holds `since`."""
+        query = sa.select(tables.counts).where(tables.counts.c.hour >= micros(since) // HOUR).order_by("hour")
+        with self.database.reading() as connection:
+            return [(moment(hour * HOUR), name, value) for hour, name, value in connection.execute(query)]
+
+    def _entries(self, query: sa.Select[*tuple[Any, ...]], **values: int) -> list[Entry]:
+        with self.database.reading() as connection:
+            return [Entry(*row) for row in connection.execute(query, values).all()]
+
+
+def _unseen(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    column, fresh = tables.traffic.c.fingerprint, []
+    prints = [row["fingerprint"] for row in rows if row["fingerprint"] is not None]
+    seen = set(connection.scalars(sa.select(column).where(column.in_(prints)))) if prints else set()
+    for row in rows:
+        if row["fingerprint"] is None or row["fingerprint"] not in seen:
+            fresh.append(row)
+            seen.add(row["fingerprint"])
+    return fresh
+
+
+def _page(table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
+    columns = (table.c[name] for name in ("position", "kind", "time", "body", "author") if name in table.c)
+    return sa.select(*columns).limit(sa.bindparam("most"))
+
+
+_HEAD = sa.select(tables.head)
+_LOCKED_HEAD = _HEAD.with_for_update()
+_EDIT, _ADD, _MOVE_HEAD = sa.insert(tables.editorial), sa.insert(tables.traffic), sa.update(tables.head)
+_EDITORIAL, _TRAFFIC = (
+    _page(table).where(table.c.position > sa.bindparam("after")).order_by(table.c.position)
+    for table in (tables.editorial, tables.traffic)
+)
+_DECISIONS = (
+    _page(tables.editorial)
+    .where(tables.editorial.c.kind.in_([kind for kind in KINDS.values() if kind != "publication"]))
+    .where(tables.editorial.c.position < sa.bindparam("before"))
+    .order_by(tables.editorial.c.position.desc())
+)

@@ -1,0 +1,92 @@
+"""The tables, as of the latest migration. Times are microseconds since 1970, since SQLite drops time zones."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# SQLite orders its rows by a key only if that is called INTEGER.
+_POSITION = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+head = Table(
+    "head",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("editorial", BigInteger, nullable=False),
+    Column("traffic", BigInteger, nullable=False),
+    Column("erasure", BigInteger, nullable=False),
+    Column("reads", BigInteger, nullable=False),
+)
+"""One row. Every write locks it first and takes its positions from it, so positions follow the order of commits."""
+
+editorial = Table(
+    "editorial",
+    metadata,
+    Column("position", _POSITION, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Index("editorial_by_kind", "kind", "position"),
+)
+
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("position", _POSITION, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("session", BigInteger),
+    Column("reader", BigInteger),
+    Column("fingerprint", BigInteger),
+    Column("body", Text, nullable=False),
+)
+_imported = traffic.c.fingerprint.is_not(None)
+Index("traffic_by_fingerprint", traffic.c.fingerprint, sqlite_where=_imported, postgresql_where=_imported)
+
+counts = Table(
+    "counts",
+    metadata,
+    Column("hour", BigInteger, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", BigInteger, nullable=False),
+)
+
+outcomes = Table(
+    "outcomes",
+    metadata,
+    Column("experiment", Text, primary_key=True),
+    Column("session", BigInteger, primary_key=True),
+    Column("arm", Integer, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("seen", Integer, nullable=False),
+    Column("clicks", Integer, nullable=False),
+    Column("reads", Integer, nullable=False),
+)
+"""A session's part in an experiment. Erasure and retention put a random negative number in place of the session."""
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("time", BigInteger, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+snapshot_parts = Table(
+    "snapshot_parts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+
+def micros(time: datetime) -> int:
+    return (time - _EPOCH) // timedelta(microseconds=1)
+
+
+def moment(microseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=microseconds)
