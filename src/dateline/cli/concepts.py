@@ -24,7 +24,7 @@ def build(
         str | None, typer.Option(help='The stemmer, such as "portuguese" or "pt".', show_default="the dump's own")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes that strip markup.", show_default="one a core")
+        int | None, typer.Option(min=1, max=256, help="How many cores to use.", show_default="all")
     ] = None,
 ) -> None:
     """Build a concept base from a Wikipedia dump."""

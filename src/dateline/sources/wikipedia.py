@@ -10,9 +10,9 @@ import os
 import re
 import sqlite3
 import zlib
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
 from multiprocessing import get_context
@@ -22,6 +22,7 @@ from dateline.errors import InputError
 from dateline.progress import Progress, silent
 from dateline.sources.wikipedia_articles import Entry, entries
 from dateline.sources.wikipedia_dump import Page, is_address, read_pages
+from dateline.sources.wikipedia_parallel import in_order
 from dateline.topics.concepts import MOST_CONCEPTS, Concept, ConceptBase
 
 _BATCH_CHARACTERS = 1_000_000
@@ -41,7 +42,7 @@ def build_base(
 
     `language` defaults to the dump's own, and `workers` to a process for each core.
     """
-    source = str(source)
+    source, workers = str(source), workers or os.cpu_count() or 1
     if most < 1:
         raise InputError(f"the number of concepts is {most}; give 1 or more")
     if _JSON_LINES.search(source):
@@ -51,7 +52,7 @@ def build_base(
     try:
         with closing(sqlite3.connect("")) as database:  # SQLite deletes it, even if the process is killed
             shelf = _Shelf(database)
-            for batch in _stripped(shelf.batches(read_pages(source, progress)), workers or os.cpu_count() or 1):
+            for batch in _stripped(shelf.batches(read_pages(source, progress, workers)), workers):
                 shelf.put(batch)
             progress("Resolving redirects", 0, None)
             titles = shelf.most_linked(most)
@@ -75,12 +76,7 @@ def _stripped(batches: Iterator[list[Page]], workers: int) -> Iterator[list[Entr
         yield from map(entries, chain(first, batches))
         return
     with ProcessPoolExecutor(workers, mp_context=get_context("spawn")) as pool:
-        waiting: deque[Future[list[Entry]]] = deque()
-        for batch in chain(first, batches):
-            waiting.append(pool.submit(entries, batch))
-            if len(waiting) > 2 * workers:
-                yield waiting.popleft().result()
-        yield from (job.result() for job in waiting)
+        yield from in_order(pool, entries, chain(first, batches), 2 * workers)
 
 
 class _Shelf:

@@ -1,12 +1,12 @@
 """The pages of a MediaWiki XML export, streamed from a file or an address."""
 
-import bz2
 import gzip
 import os
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
@@ -16,6 +16,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from dateline.errors import InputError
 from dateline.progress import Progress
 from dateline.sources.wikipedia_markup import CANONICAL_NAMESPACES, Wiki
+from dateline.sources.wikipedia_parallel import unpack_bzip2
 
 LARGEST_REVISION = 16 * 2**20
 """Bytes of XML. Wikipedia allows a page 2 MiB of text."""
@@ -41,10 +42,10 @@ def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def read_pages(source: str, progress: Progress) -> Iterator[Page]:
+def read_pages(source: str, progress: Progress, workers: int = 1) -> Iterator[Page]:
     """The pages in the dump's order. A dump that is cut short raises `InputError` when its end is reached."""
     wiki, wikitext = Wiki(), ""
-    for root, name, element in _elements(source, progress):
+    for root, name, element in _elements(source, _chunks(source, progress, workers)):
         if name == "siteinfo" or (name == "page" and root.get(_LANGUAGE, wiki.language) != wiki.language):
             wiki = _wiki(root)
         if name == "revision":
@@ -78,12 +79,12 @@ def _redirect(page: Element, wikitext: str) -> str:
     return written[1] if written else ""
 
 
-def _elements(source: str, progress: Progress) -> Iterator[tuple[Element, str, Element]]:
+def _elements(source: str, chunks: Iterator[bytes]) -> Iterator[tuple[Element, str, Element]]:
     """The root, with the name and the content of each element as it ends."""
     parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
     root, depth, held = None, 0, 0
     try:
-        for chunk in _chunks(source, progress):
+        for chunk in chunks:
             parser.feed(chunk)
             held += len(chunk)
             for event, element in cast("Iterator[tuple[str, Element]]", parser.read_events()):
@@ -106,16 +107,18 @@ def _elements(source: str, progress: Progress) -> Iterator[tuple[Element, str, E
         raise InputError(f"{source} is cut short or damaged ({error}); download it again") from None
 
 
-def _chunks(source: str, progress: Progress) -> Iterator[bytes]:
+def _chunks(source: str, progress: Progress, workers: int) -> Iterator[bytes]:
     """The XML, unpacked."""
     with _opened(source) as (raw, size):
         try:
             counted = _Counted(raw)
-            unpack: Any = {b"B": bz2.open, b"\x1f": gzip.open}.get(counted.first_byte)
-            xml = unpack(counted) if unpack else counted
-            while chunk := xml.read(_CHUNK):
+            stream: Any = (
+                gzip.GzipFile(fileobj=cast("IO[bytes]", counted)) if counted.first_byte == b"\x1f" else counted
+            )
+            parts: Iterator[bytes] = iter(partial(stream.read, _CHUNK), b"")
+            for part in unpack_bzip2(parts, workers) if counted.first_byte == b"B" else parts:
                 progress("Reading the dump (kB)", counted.count // 1000, size // 1000 or None)
-                yield chunk
+                yield from (part[start : start + _CHUNK] for start in range(0, len(part), _CHUNK))
         except (EOFError, OSError, HTTPException, zlib.error) as error:
             raise InputError(f"{source} is cut short or damaged ({error}); download it again") from None
 
