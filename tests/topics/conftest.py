@@ -30,9 +30,9 @@ class Site:
         self.tagged[place][row] = weight
         self.versions[place] += 1
 
-    def models(self, concepts=None, seed=0, **settings):
+    def models(self, base=None, seed=0, **settings):
         settings = Settings(language=self.language, seed=seed, topics=TopicSettings(**SMALL | settings))
-        return TopicModels(self.catalogue, self.corpus, self, settings, concepts)
+        return TopicModels(self.catalogue, self.corpus, self, settings, base)
 
     def keys(self):
         return list(self.tagged)

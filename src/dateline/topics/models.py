@@ -1,5 +1,6 @@
 """Training a topic model by name."""
 
+from itertools import islice
 from pathlib import Path
 
 from dateline.catalogue import Catalogue
@@ -20,6 +21,8 @@ from dateline.topics.space import TopicSpace
 from dateline.topics.wording import Wording
 
 MODELS = ("bow", "lda", "esa", "elsa", "clsa", "alsa", "dlsa")
+
+_STORIES_COMPARED = 100
 
 
 class TopicModels:
@@ -80,9 +83,10 @@ class TopicModels:
     def _load(self, path: Path, progress: Progress) -> ConceptBase:
         language = self._corpus.language
         base = ConceptBase.load(path, language=language, most=self._settings.topics.concepts, progress=progress)
-        # One stemmer has several names ("en", "english"), so compare what they do.
-        titles = " ".join(base.titles)
-        if stems(titles, base.language) != stems(titles, language):
+        # One stemmer has several names ("en", "english"), so compare what they do to the words of both sides.
+        stories = (self._catalogue.articles[row] for row in islice(self._corpus.bags, _STORIES_COMPARED))
+        words = " ".join([*base.titles, *(f"{story.title} {story.body}" for story in stories)])
+        if stems(words, base.language) != stems(words, language):
             raise InputError(
                 f'{path} was built for the language "{base.language}" and the site\'s is "{language}"; '
                 "set Settings.language to match, or build a base in the site's language"

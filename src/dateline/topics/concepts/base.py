@@ -14,7 +14,7 @@ from dateline.progress import Progress, silent
 from dateline.text.corpus import Corpus, tf_idf, unit_rows
 from dateline.text.words import stems
 from dateline.topics.concepts import folder
-from dateline.topics.concepts.lines import MOST_CONCEPTS, Concept, most_linked
+from dateline.topics.concepts.lines import MOST_CONCEPTS, Concept, most_linked, title_finder
 from dateline.topics.pruning import strongest
 
 CONCEPTS_PER_TERM = 100
@@ -100,8 +100,9 @@ class ConceptBase:
 
 
 def _link_graph(titles: list[str], targets: list[Sequence[str]]) -> sparse.csr_array:
-    number = {title: n for n, title in enumerate(titles)}
-    edges = {(n, number[title]) for n, links in enumerate(targets) for title in links if number.get(title, n) != n}
+    number, find = {title: n for n, title in enumerate(titles)}, title_finder(titles)
+    named = ((n, number[title]) for n, links in enumerate(targets) for title in map(find, links) if title is not None)
+    edges = {(source, target) for source, target in named if source != target}
     return _ones_at(sorted(edges), (len(titles), len(titles)))
 
 

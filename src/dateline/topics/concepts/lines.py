@@ -2,9 +2,10 @@
 
 import gzip
 import json
+import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,21 @@ class Concept:
     links: Sequence[str] = ()
 
 
+def title_finder(titles: Iterable[str]) -> Callable[[str], str | None]:
+    """Finds the title that a link names: as it is written, or else whatever its case, underscores and Unicode form.
+
+    >>> list(map(title_finder(["New York", "AIDS", "Aids"]), ["new_york", "AIDS", "York"]))
+    ['New York', 'AIDS', None]
+    """
+
+    def loose(title: str) -> str:
+        return unicodedata.normalize("NFKC", title).casefold().replace("_", " ")
+
+    exact = dict.fromkeys(titles)
+    alike = {loose(title): title for title in exact}
+    return lambda link: link if link in exact else alike.get(loose(link))
+
+
 def most_linked(path: Path, most: int) -> Iterator[Concept]:
     """The file's `most` most linked concepts, in its order. It is read twice, so that no other text is held."""
     line_of: dict[str, int] = {}
@@ -36,7 +52,10 @@ def most_linked(path: Path, most: int) -> Iterator[Concept]:
         inlinks.update(set(concept.links) - {concept.title})
     if not line_of:
         raise InputError(f"{path} holds no concepts; give one a line, as {_EXAMPLE}")
-    kept = set(sorted(line_of, key=lambda title: -inlinks[title])[:most])
+    find, totals = title_finder(line_of), Counter[str | None]()
+    for link, count in inlinks.items():
+        totals[find(link)] += count
+    kept = set(sorted(line_of, key=lambda title: -totals[title])[:most])
     return (concept for _, concept in _read(path) if concept.title in kept)
 
 
