@@ -2,19 +2,32 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, unquote_plus, urlencode, urlsplit
 
-_AMP_CACHE = re.compile(r"^https://(?:[\w-]+\.cdn\.ampproject\.org/[cv]|www\.google\.[a-z.]+/amp)/(?:s/)?", re.I)
-_HOST_VARIANT = re.compile(r"^(?:(?:www\d?|m|mobile|amp)\.)+(?=.+\.)")
-_PATH_VARIANT = re.compile(r"^/amp(?=/.)|(?<=.)/amp/?$|\.amp(?=\.html?$|$)|/index\.html?$", re.I)
 TRACKERS = (
-    r"utm_\w+|at_\w+|ns_\w+|mc_[ce]id|pk_\w+|mtm_\w+|amp_\w+|wt[._]\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|igshid"
-    r"|_ga|_gl|usqp|xtor|ocid|cmp|cmpid|ito|smid|amp"
+    r"utm_\w+|at_(?:medium|campaign\w*|custom\d|link_\w+|ptr_\w+|format|bbc_team)|ns_(?:m?channel|source|campaign|fee"
+    r"|linkname)|mc_[ce]id|(?:pk|mtm)_(?:campaign|source|medium|content|kwd|keyword|cid|vid)|amp_\w+|wt[._]\w+|fbclid"
+    r"|gclid|gad_source|dclid|gbraid|wbraid|msclkid|igshid|twclid|ttclid|yclid|srsltid|mkt_tok|_hsenc|_hsmi|_ga|_gl"
+    r"|usqp|xtor|ocid|cmp|cmpid|ito|smid"
 )
+"""The names of parameters that say how a reader came, and never what they read."""
+AMP_CACHE = r"(?i)^https://(?:[\w-]+\.cdn\.ampproject\.org/[cv]|www\.google\.[a-z.]+/amp)/(?:s/)?"
+
+_AMP_CACHE = re.compile(AMP_CACHE)
+_HOST_VARIANT = re.compile(r"^(?:(?:www\d?|m|mobile|amp)\.(?=.+\.)(?!(?:com?|org|net|gov|edu|ac)\.\w\w$))+")
+_PATH_VARIANT = re.compile(r"^/amp(?=/.)|(?<=.)/amp/?$|\.amp(?=\.html?$|$)|/index\.html?$|;jsessionid=[^/]*$", re.I)
 _TRACKER = re.compile(TRACKERS, re.I)
+_AMP_PARAMETER = re.compile(r"amp=(?:1|true|)|(?:output_?type|output|format|view|service|template)=amp", re.I)
 _NAMING = re.compile(r"p|.*id|article|story|post|item|news|slug", re.I)
-_SERIAL = re.compile(r"(?:/|-|_)((?!(?:19|20)\d\d[01]\d[0-3]\d)\d{7,}(?<!000))(?:\.\w+)?$|/(\d{7,})[./-][^/]*$")
+_SERIAL = re.compile(r"[/_-](\d{7,20})(?<!000)(?:\.\w+)?$|/(\d{7,20})[./-][^/]*$")
+_SECRET_NAME = re.compile(
+    r"token|secret|passw|session|sessid|auth(?!or)|signature|mail|nonce|jwt|access|api_?key|gift|unlock"
+    r"|^(?:key|sig|pwd?|pass|otp|sid|uid|user(?:_?id|name)?|ip|lat|latitude|lon|lng|longitude|ll|coords?|phone)$",
+    re.I,
+)
+_SECRET_VALUE = re.compile(r"@|\d\.\d{1,3}\.\d{1,3}\.\d|:[\da-f]{0,4}:|\d\.\d{3}|^(?=.*\d)[\w+/=.]{32,}$", re.I)
 _MOST_PARAMETERS = 20
+_ANY_HOST = "*"
 
 
 def is_address(name: str) -> bool:
@@ -38,13 +51,40 @@ def story_key(name: str) -> str:
     try:
         parts = urlsplit(_AMP_CACHE.sub("https://", name.strip()))
         host = site_of(parts.hostname or "") + (f":{parts.port}" if parts.port not in (None, 80, 443) else "")
+        # Escapes that are not UTF-8 must stay apart, as in the Latin-1 caf%E9 and caf%E8.
+        pairs = parse_qsl(parts.query, keep_blank_values=True, errors="backslashreplace")
+        query = urlencode(sorted(p for p in pairs if not (_TRACKER.fullmatch(p[0]) or _is_amp(*p))))
     except ValueError:
         return name
-    pairs = parse_qsl(parts.query, keep_blank_values=True)
-    query = urlencode(sorted(pair for pair in pairs if not _TRACKER.fullmatch(pair[0]) and pair[1].lower() != "amp"))
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
-    path = _PATH_VARIANT.sub("", unquote(parts.path)).rstrip("/")
-    return f"//{host}{path.replace('?', '%3F')}{'?' * bool(query)}{query}{route}"
+    path = _PATH_VARIANT.sub("", unquote(parts.path, errors="backslashreplace")).rstrip("/")
+    return f"//{host}{path.replace('?', '%3F').replace('#', '%23')}{'?' * bool(query)}{query}{route}"
+
+
+def _is_amp(name: str, value: str) -> bool:
+    return bool(_AMP_PARAMETER.fullmatch(f"{name}={value}"))
+
+
+def tidy(address: str, *, secrets: bool = False) -> str:
+    """An address without a password, campaign tags or a jump within the page. With `secrets`, also without the
+    parameters that look like a key, a mail address, a network address or a position.
+
+    >>> tidy("https://ann:pw@news.example/?p=1&utm_source=x&token=abc#top", secrets=True)
+    'https://news.example/?p=1'
+    """
+    address, _, fragment = re.sub(r"^(\w+://)[^/?#]*@", r"\1", address).partition("#")
+    base, _, query = address.partition("?")
+
+    def is_kept(pair: str) -> bool:
+        name, _, value = map(unquote_plus, pair.partition("="))
+        looks_secret = _SECRET_VALUE.search(value or name) and not _NAMING.fullmatch(name)
+        return not (_TRACKER.fullmatch(name) or (secrets and (_SECRET_NAME.search(name) or looks_secret)))
+
+    query = "&".join(pair for pair in query.split("&") if pair and is_kept(pair))
+    route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+    if secrets:
+        base, route = re.sub(r"(?i);jsessionid=[^/]*", "", base), route.partition("?")[0]
+    return f"{base}{'?' * bool(query)}{query}{route}"
 
 
 class Directory:
@@ -58,39 +98,55 @@ class Directory:
         """Note a story's names. One that another story had passes to this one."""
         self._ids[id] = id
         for key in map(story_key, (id, *names)):
-            self._keys.update(dict.fromkeys(_spellings(key), id))
+            # A server's log has no host.
+            self._keys[key] = self._keys[_at_host(key, "")] = id
+            if key.startswith("///"):
+                self._keys[_at_host(key, _ANY_HOST)] = id
+            for serial in {*_serial(key), *_serial(_at_host(key, ""))}:
+                # A number that two stories share is a section's or an author's, and leads to neither.
+                shared = self._current(self._keys.get(serial, id)) != id
+                self._keys[serial] = "" if shared else id
 
     def rename(self, old: str, new: str) -> None:
         """Lead every name of the story `old` to `new`."""
         self._ids[old] = self._ids[new] = new
 
     def find(self, name: str, *, loosely: bool = False) -> str | None:
-        """A story's id. `loosely` also passes over unknown parameters, which suits a read and not a publication."""
-        id = self._ids.get(name)
-        if id is None:
-            key = story_key(name)
-            guesses = (key, *_serial(key), *(_trimmed(key) if loosely else ()))
-            id = next((self._keys[guess] for guess in guesses if guess in self._keys), None)
-        return id and self._ids[id]
+        """A story's id. `loosely` also passes over unknown parameters, and over a changed slug beside a long number.
+        That suits a read, and not a publication, where a wrong guess would lose a story."""
+        if name in self._ids:
+            return self._current(name)
+        key = story_key(name)
+        for guess in (key, *(_guesses(key) if loosely else ())):
+            if id := self._keys.get(guess):
+                return self._current(id)
+        id = self._current(self._keys.get(_at_host(key, _ANY_HOST), ""))
+        return id if id and (loosely or id.startswith("/")) else None
+
+    def _current(self, id: str) -> str:
+        while (newer := self._ids.get(id, id)) != id:
+            id = newer
+        return id
 
 
-def _spellings(key: str) -> Iterator[str]:
-    """A server's log has no host."""
-    for spelling in dict.fromkeys((key, re.sub(r"^//[^/?#]*", "//", key))):
-        yield from (spelling, *_serial(spelling))
+def _at_host(key: str, host: str) -> str:
+    return re.sub(r"^//[^/?#]*", f"//{host}", key)
 
 
 def _serial(key: str) -> list[str]:
-    """A long number in a path outlives a changed slug."""
+    """A long number in a path outlives a changed slug, unless it is a date."""
     found = _SERIAL.search(key) if key.startswith("//") and "?" not in key else None
     number = found and (found[1] or found[2])
     is_date = number and re.match(r"(?:19|20)\d\d[01]\d[0-3]\d", number)
     return [f"{key.split('/')[2]} {number}"] if number and not is_date else []
 
 
-def _trimmed(key: str) -> Iterator[str]:
-    """The key with only the parameters that could name a story."""
+def _guesses(key: str) -> Iterator[str]:
+    """The key with only the parameters that could name a story, and then its number."""
     base, _, query = key.partition("?")
-    if key.startswith("//") and query:
+    if key.startswith("//"):
         naming = [pair for pair in query.split("&")[:_MOST_PARAMETERS] if _NAMING.fullmatch(pair.partition("=")[0])]
-        yield from [f"{base}?{pair}" for pair in naming] or (base, *_serial(base))
+        yield from (f"{base}?{pair}" for pair in naming)
+        # A script's page, or the home page, is a different story for each id. A slug is one story whatever follows.
+        if not naming or re.search(r"/[^/]*\w-\w[^/]*$", _at_host(base, "")):
+            yield from (base, *_serial(base))

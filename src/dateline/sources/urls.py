@@ -2,7 +2,9 @@
 
 import polars as pl
 
-_TRACKER = r"(?i)([?&])(?:utm_\w+|fbclid|gclid|dclid|msclkid|igshid|mc_[ce]id|_ga|_gl|amp_\w+|usqp)=[^&#]*"
+from dateline.sources.identity import AMP_CACHE, TRACKERS
+
+_TRACKER = rf"(?i)([?&])(?:{TRACKERS})=[^&#]*"
 
 
 def without_tracking(ids: pl.Series) -> pl.Series:
@@ -15,7 +17,7 @@ def without_tracking(ids: pl.Series) -> pl.Series:
     if not is_address.any():
         return ids
     clean = (
-        ids.str.replace(r"^https://[\w-]+\.cdn\.ampproject\.org/[cv]/s/", "https://")
+        ids.str.replace(AMP_CACHE, "https://")
         .str.replace(r"#([^/!].*)?$", "")
         .str.replace_all(_TRACKER, "$1")
         .str.replace_all(r"([?&])&+", "$1")
@@ -30,4 +32,4 @@ def host(labels: pl.Series) -> pl.Series:
     >>> host(pl.Series(["https://www.search.example/?q=floods", "social"])).to_list()
     ['search.example', 'social']
     """
-    return labels.str.replace(r"(?s)^[\w-]+://(?:www\.)?([^/?#]+).*", "$1")
+    return labels.str.replace(r"(?s)^[\w-]+://(?:[^/?#]*@)?(?:www\.)?([^/?#]+).*", "$1")
