@@ -74,7 +74,8 @@ def test_the_forecast_comes_true_if_the_rates_hold():
     early = after(4)
     assert early.verdict == f"Not enough readers yet: about {early.days_left} more days."
     decided = next(days for days in range(4, 90) if after(days).status == "winner")
-    assert early.days_left == pytest.approx(decided - 4, rel=0.25)
+    # A noisy estimate is drawn towards zero, so the forecast errs on the long side.
+    assert decided - 4 <= early.days_left <= 1.5 * (decided - 4)
 
 
 def test_no_data_and_an_early_end(rng):
