@@ -13,6 +13,7 @@ import json
 import time
 import zlib
 from collections import Counter, defaultdict
+from statistics import median, quantiles
 
 from dateline.places import Locator, find_places, kilometres
 
@@ -63,6 +64,31 @@ def with_learned_home(stories):
     return counts
 
 
+def typeahead(stories):
+    """Type each marked town letter by letter on its own site, until it is among the first six suggestions."""
+    locators, seconds, letters = defaultdict(Locator), [], []
+    for story in stories:
+        locator = locators[story["site"]]
+        towns = {story["text"][mark["start"] : mark["end"]]: mark for mark in story["mentions"] if mark["town"]}
+        for name, mark in towns.items():
+            for end in range(1, len(name) + 1):
+                began = time.thread_time()
+                places = locator.suggest(name[:end], 6)
+                locator.labels(places)
+                seconds.append(time.thread_time() - began)
+                if any(kilometres(p.latitude, p.longitude, mark["latitude"], mark["longitude"]) < 5 for p in places):
+                    letters.append(end)
+                    break
+            else:
+                letters.append(None)
+        locator.learn(mention.place for mention in locator.find(story["text"]) if mention.confidence >= CONFIDENT)
+    found, cuts = [count for count in letters if count], quantiles(seconds, n=100)
+    print(
+        f"type-ahead: {len(found):,} of {len(letters):,} towns offered, after a median of {median(found):g} letters; "
+        f"CPU for each letter: median {1000 * cuts[49]:.2f} ms, p99 {1000 * cuts[98]:.2f} ms"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mentions")
@@ -80,6 +106,7 @@ def main():
                 f"{method.__name__:18} {name:9} {len(part):4} stories  precision {right / found:.3f}  "
                 f"recall {right / towns:.3f}  F1 {2 * right / (found + towns):.3f}"
             )
+    typeahead(stories)
     if arguments.speed:
         articles, locator = read(arguments.speed), Locator()
         began = time.process_time()

@@ -1,5 +1,6 @@
 """The gazetteer with a site's own neighbourhoods laid over it."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ from dateline.arrays import Doubles
 from dateline.places.distance import kilometres
 from dateline.places.gazetteer import Gazetteer, gazetteer
 from dateline.places.names import fold
-from dateline.places.place import Place, Sense
+from dateline.places.place import MOST_BEGUN, Place, Sense
 from dateline.settings.places import Neighbourhood
 
 # A site's own name weighs as much as a large town, and far more than any namesake.
@@ -28,6 +29,7 @@ class Atlas:
         for number, item in enumerate(neighbourhoods):
             for key in {fold(name) for name in (item.name, *item.aliases)} - {""}:
                 self.own[key].append(number)
+        self._keys = sorted(self.own)
         self._starts = {key[:end] for key in self.own for end, letter in enumerate(key) if letter == " "}
 
     def __getstate__(self) -> dict[str, object]:
@@ -49,6 +51,13 @@ class Atlas:
     def continues(self, key: str) -> bool:
         """Whether a longer name starts with these words."""
         return key in self._starts or self.world.continues(key)
+
+    def starting(self, start: str, centres: Sequence[tuple[float, float]]) -> list[Sense]:
+        """Places with a folded name that begins so: the site's own, the largest, and those around `centres`."""
+        first = bisect_left(self._keys, start)
+        keys = [key for key in self._keys[first : first + MOST_BEGUN] if key.startswith(start)]
+        own = [Sense(self._places[number], _WEIGHT) for key in keys for number in self.own[key][:MOST_BEGUN]]
+        return own + self.world.starting(start, centres)
 
     def areas(self, key: str) -> list[Place]:
         """The regions and countries of this name."""

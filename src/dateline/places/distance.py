@@ -1,5 +1,6 @@
 """Distances on the globe."""
 
+from math import floor
 from typing import overload
 
 import numpy as np
@@ -30,3 +31,8 @@ def unit_vectors(latitudes: ArrayLike, longitudes: ArrayLike) -> Doubles:
     """Points as rows of x, y and z on the unit sphere, where they can be averaged and compared by dot products."""
     φ, λ = np.radians(latitudes, dtype=np.float64), np.radians(longitudes, dtype=np.float64)
     return np.column_stack([np.cos(φ) * np.cos(λ), np.cos(φ) * np.sin(λ), np.sin(φ)])
+
+
+def square(latitude: float, longitude: float) -> int:
+    """The number of the square of one degree that holds a point."""
+    return 360 * floor(latitude) + floor(longitude) % 360

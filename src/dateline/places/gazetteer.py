@@ -4,10 +4,11 @@ import logging
 import sqlite3
 import tempfile
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,11 @@ import numpy as np
 import platformdirs
 
 from dateline.arrays import Doubles
-from dateline.places.distance import kilometres, unit_vectors
-from dateline.places.place import Place, Sense, Word
+from dateline.places.distance import kilometres, square, unit_vectors
+from dateline.places.names import LAST_LETTER
+from dateline.places.place import MOST_BEGUN, Place, Sense, Word
 
-FORMAT = 5
+FORMAT = 6
 """Raise this with any change to what `build` writes, or to `fold`."""
 
 REACH = 150
@@ -51,6 +53,20 @@ class Gazetteer:
         """Whether a longer name starts with these words."""
         return bool(self._rows("SELECT 1 FROM names WHERE key > ? AND key < ? LIMIT 1", f"{key} ", f"{key}!"))
 
+    def starting(self, start: str, centres: Iterable[tuple[float, float]] = ()) -> list[Sense]:
+        """The weightiest places with a name that begins so: of the world, and within a degree or two of `centres`."""
+        steps = list(product((-1, 0, 1), repeat=2))
+        squares = {
+            square(latitude + north, longitude + east) for latitude, longitude in centres for north, east in steps
+        }
+        best = f"key >= ? AND key < ? ORDER BY weight DESC LIMIT {MOST_BEGUN}"
+        span = start, start + LAST_LETTER
+        rows = self._rows("SELECT place, weight FROM starts WHERE start = ?", start)
+        rows = rows or self._rows(f"SELECT place, weight FROM names WHERE {best}", *span)
+        around = ", ".join("?" * len(squares))
+        rows += self._rows(f"SELECT place, weight FROM squares WHERE square IN ({around}) AND {best}", *squares, *span)
+        return [Sense(place, weight) for identity, weight in rows if (place := self.get(identity))]
+
     def _abbreviated(self, key: str) -> tuple[Place, ...]:
         """The regions and countries that "tex" or "ca" can stand for."""
         rows = self._rows("SELECT places.* FROM codes JOIN places ON id = place WHERE key = ?", key)
@@ -72,6 +88,12 @@ class Gazetteer:
             return None
         query = "SELECT * FROM places WHERE kind = 'town' AND latitude = ? AND longitude = ? ORDER BY population DESC"
         return _place(*self._rows(query, *closest)[0])
+
+    def towns(self, south: float, west: float, north: float, east: float, most: int) -> list[Place]:
+        """The largest towns between two corners, largest first."""
+        inside = "kind = 'town' AND latitude BETWEEN ? AND ? AND longitude BETWEEN ? AND ?"
+        query = f"SELECT * FROM places WHERE {inside} ORDER BY population DESC, id LIMIT ?"
+        return [_place(*row) for row in self._rows(query, south, north, west, east, most)]
 
     @cached_property
     def _towns(self) -> tuple[Doubles, Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import atan2, degrees, hypot
 from typing import NamedTuple
 from zlib import crc32
 
@@ -17,6 +18,7 @@ _NEXT_DOOR, _SAME_REGION, _SAME_COUNTRY = 3000, 200, 3
 _NEARBY_KM = 30
 
 _HOME_PLACES = 32
+_CENTRES = 3
 _DOUBT = 3
 
 
@@ -69,6 +71,11 @@ class Home:
         self._points, self._shares = Points.of(commonest), np.array(counts) / (self._seen + _DOUBT)
         self._seen_at_summary = self._seen
         return True
+
+    def centres(self) -> list[tuple[float, float]]:
+        """The latitude and longitude of the few most covered places."""
+        vectors = [] if self._points is None else self._points.vectors.tolist()
+        return [(degrees(atan2(z, hypot(x, y))), degrees(atan2(y, x))) for x, y, z in vectors if x or y][:_CENTRES]
 
     def lift(self, places: Points) -> Doubles:
         """How many times likelier each place is for being on this site, less one."""

@@ -6,6 +6,7 @@ from math import log10
 from typing import cast
 
 from dateline.errors import InputError
+from dateline.places import typeahead
 from dateline.places.atlas import Atlas
 from dateline.places.geography import Home, Points
 from dateline.places.labels import interpret
@@ -62,6 +63,18 @@ class Locator:
     def namesakes(self, name: str) -> list[Place]:
         """Every place that `name` can mean, likeliest first."""
         return [sense.place for sense in self._ranked(interpret(name, self._atlas)[0])]
+
+    def suggest(self, typed: str, most: int = 8) -> list[Place]:
+        """Towns and neighbourhoods whose names begin with `typed`, those near the home area first.
+
+        >>> [place.name for place in Locator(PlaceSettings(home="Leeds")).suggest("otl", 1)]
+        ['Otley']
+        """
+        return typeahead.suggest(typed, self._atlas, self._home, most)
+
+    def labels(self, places: Sequence[Place]) -> list[str]:
+        """How to show these places in one list, such as "Otley, Yorkshire, United Kingdom"."""
+        return typeahead.labels(places, self._atlas)
 
     def learn(self, places: Iterable[Place]) -> None:
         """Take one article's confident places as a sign of the home area, unless the settings give it."""

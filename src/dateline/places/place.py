@@ -8,6 +8,9 @@ Kind = Literal["neighbourhood", "town", "region", "country"]
 RAREST = 2.6
 """The Zipf value of every word too rare to be listed."""
 
+MOST_BEGUN = 16
+"""How many places the beginning of a name calls up from each source: the world, the home area, the site's own."""
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
