@@ -41,8 +41,10 @@ def top(scores: NDArray[np.floating[Any]], k: int) -> NDArray[np.intp]:
     >>> top(np.array([1.0, 3.0, 2.0, 3.0]), 3).tolist()
     [1, 3, 2]
     """
+    # Methods, not NumPy's functions, whose wrappers cost more than the work on a short array.
     if not 0 < k < len(scores) // 2:
-        return np.argsort(-scores, kind="stable")[:k]
-    lowest = np.partition(scores, -k)[-k]
-    best = np.flatnonzero(scores >= lowest)
-    return best[np.argsort(-scores[best], kind="stable")[:k]]
+        return (-scores).argsort(kind="stable")[:k]
+    parted = scores.copy()
+    parted.partition(-k)
+    best: NDArray[np.intp] = (scores >= parted[-k]).nonzero()[0]
+    return best[(-scores[best]).argsort(kind="stable")[:k]]

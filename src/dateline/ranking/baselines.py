@@ -6,9 +6,8 @@ from itertools import product
 import numpy as np
 
 from dateline.arrays import Doubles, Rows
-from dateline.ranking.candidates import Shortlist
 from dateline.reading.activity import Activity
-from dateline.reading.query import Query
+from dateline.reading.query import Proposal, Query, equally, joined
 from dateline.reading.trends import SCALES
 
 _TRIALS_REMEMBERED = 5_000
@@ -18,11 +17,12 @@ _UNREAD = -1e9
 class Baseline(ABC):
     """Tries every one of its `settings` on past reads, and answers with the one that had the best MRR@20."""
 
+    pool = None
     settings: Doubles
     """A row for each. The first serves until another does better."""
 
-    def __init__(self, activity: Activity, shortlist: Shortlist) -> None:
-        self._activity, self._shortlist = activity, shortlist
+    def __init__(self, activity: Activity) -> None:
+        self._activity = activity
         self._gains = np.zeros(len(self.settings))
         self._gains[0] = 1
 
@@ -52,7 +52,7 @@ class MostRead(Baseline):
     grounds = ("trending", "popular", "read")
     settings = np.roll(np.arange(len(SCALES), dtype=float), -SCALES.index("3 h"))[:, None]
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The leaders."""
         return self._activity.trends.propose(query)
 
@@ -70,13 +70,13 @@ class AlsoRead(Baseline):
     grounds = ("next", "trending", "popular", "read")
     settings = np.array(list(product((2, 1, 0), (3, 1, 2, 4), (5, 20, 80))), float)
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The successors and the leaders."""
-        return np.concatenate([self._activity.transitions.propose(query), self._activity.trends.propose(query)])
+        return joined([self._activity.transitions.propose(query), self._activity.trends.propose(query)])
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
-        with self._shortlist.positions(rows) as position:
-            counts, _ = self._activity.transitions.followers(query, position, len(rows))
+        followers = self._activity.transitions.followers
+        counts = np.array([followers(query, rows, scale)[:-1] for scale in ("40 min", "3 h", "2 d")])
         shares = self._activity.trends.shares(rows, query.time)
         next_scale, prior_scale, worth = settings.T.astype(int)
         ties = 1e-6 * shares[len(SCALES) - 1] + 1e-12 / (1 + self._ages(query, rows))
@@ -93,11 +93,10 @@ class Similar(Baseline):
     grounds = ("related", "section")
     settings = np.array(list(product((0.05, 0.02, 0.15), (0.25, 0.5, 1))))
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The related and the new."""
-        return np.concatenate(
-            [self._activity.likeness.propose(query), self._activity.freshness.newest(query.now, 2000)]
-        )
+        newest = self._activity.freshness.newest(query.now, 2000)
+        return joined([self._activity.likeness.propose(query), equally(newest, 0)])
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         sections = self._activity.likeness.sections

@@ -8,7 +8,7 @@ import numpy as np
 from dateline.arrays import Floats, Rows
 from dateline.ranking.blend import Blend
 from dateline.ranking.candidates import Shortlist
-from dateline.reading.query import Candidates, Query, Signal
+from dateline.reading.query import Candidates, Proposal, Query, Signal, joined
 from dateline.reading.trends import Trends
 
 _MOST_AT_ONCE = 4_096
@@ -18,6 +18,7 @@ class Default:
     """A visit's first read and its later ones are chosen differently, so each has a blend of its own."""
 
     grounds = ("followed", "related", "local", "trending", "section", "popular", "taste")
+    pool = 128
 
     def __init__(self, signals: Sequence[Signal], trends: Trends, shortlist: Shortlist, seed: int) -> None:
         self._signals, self._trends, self._shortlist = signals, trends, shortlist
@@ -25,9 +26,9 @@ class Default:
         prior = [weight for signal in signals for weight in signal.prior.values()]
         self._blends = Blend(prior, seed), Blend(prior, seed)
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """What any signal proposes."""
-        return np.concatenate([signal.propose(query) for signal in self._signals])
+        return joined([signal.propose(query) for signal in self._signals])
 
     def scores(self, query: Query, rows: Rows) -> Floats:
         """The log of each article's chance of being read next, plus a constant."""
@@ -41,8 +42,11 @@ class Default:
 
     def _measure(self, query: Query, rows: Rows) -> Floats:
         figures = np.zeros((self._blocks[-1].stop, len(rows)), np.float32)
-        with self._shortlist.positions(rows) as position:
-            candidates = Candidates(rows, position, self._trends.shares(rows, query.time))
+        shares = self._trends.shares(rows, query.time)
+        candidates = Candidates(rows, self._shortlist.mark(rows), shares)
+        try:
             for signal, block in zip(self._signals, self._blocks, strict=True):
                 signal.measure(query, candidates, figures[block])
+        finally:
+            self._shortlist.unmark(rows)
         return figures

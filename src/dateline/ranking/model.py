@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dateline.arrays import Rows
-from dateline.reading.query import Query
+from dateline.reading.query import Proposal, Query
 
 Scores = NDArray[np.floating[Any]]
 
@@ -18,8 +18,12 @@ class Model(Protocol):
     def grounds(self) -> tuple[str, ...]:
         """The kinds of reason that fit this model, best first; see `Reasons`."""
 
-    def propose(self, query: Query) -> Rows | None:
-        """The articles worth scoring, or None for all."""
+    @property
+    def pool(self) -> int | None:
+        """How many of its proposals, those with the most votes, are scored for a short list. None for all."""
+
+    def propose(self, query: Query) -> Proposal | None:
+        """The articles that may be worth scoring, or None for all."""
 
     def scores(self, query: Query, rows: Rows) -> Scores:
         """A finite score for each of `rows`, which are eligible and distinct."""

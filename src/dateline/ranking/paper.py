@@ -11,6 +11,7 @@ class Paper:
     """A trained map scores every article, as in the paper. `map` is `trained` with the articles admitted since."""
 
     grounds = ("next", "taste", "trending", "popular", "read")
+    pool = None
 
     def __init__(self, metric_map: MetricMap) -> None:
         self.trained = self.map = metric_map

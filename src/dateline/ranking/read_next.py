@@ -4,7 +4,7 @@ import numpy as np
 
 from dateline.arrays import Rows, top
 from dateline.catalogue import Catalogue
-from dateline.ranking.baselines import AlsoRead, MostRead, Similar
+from dateline.ranking.baselines import AlsoRead, Baseline, MostRead, Similar
 from dateline.ranking.candidates import Shortlist
 from dateline.ranking.default import Default
 from dateline.ranking.lessons import Timetable
@@ -41,9 +41,9 @@ class ReadNext:
         settings: Settings,
     ) -> None:
         self._catalogue, self._activity, self._shortlist, self._desk = catalogue, activity, shortlist, desk
-        self._reasons = Reasons(catalogue, activity, shortlist, near.signal.reasons)
+        self._reasons = Reasons(catalogue, activity, near.signal.reasons)
         self._default = Default((*activity.signals, near.signal), activity.trends, shortlist, settings.seed)
-        self._baselines = MostRead(activity, shortlist), AlsoRead(activity, shortlist), Similar(activity, shortlist)
+        self._baselines = MostRead(activity), AlsoRead(activity), Similar(activity)
         self.models: dict[str, Model] = dict(zip(MODELS, (self._default, *self._baselines), strict=False))
         """Those that are ready to answer."""
         self.papers: dict[str, Paper] = {}
@@ -56,12 +56,12 @@ class ReadNext:
         """Predict, then learn: call this before the signals have counted the read."""
         if not (self._onward if query.history else self._arrivals).due(time):
             return
-        rows = self._shortlist.eligible(query, self._default.propose(query))
-        if len(rows) > 1 and rows[chosen := int((rows == row).argmax())] == row:
-            self._default.learn(query, rows, chosen, weight)
-            if query.history and self._trials.due(time):
-                for baseline in self._baselines:
-                    baseline.learn(query, rows, chosen, weight)
+        proposal = self._default.propose(query)
+        proposed = self._shortlist.eligible(query, proposal[0])
+        _teach(self._default, query, self._shortlist.strongest(proposed, proposal, self._default.pool), row, weight)
+        if query.history and self._trials.due(time):
+            for baseline in self._baselines:
+                _teach(baseline, query, proposed, row, weight)
 
     def rank(self, model: Model, query: Query, k: int, among: Rows | None, serendipity: float) -> list[Recommendation]:
         """The best `k` of `among`, or of the whole catalogue."""
@@ -69,7 +69,7 @@ class ReadNext:
         slots = desk.reserved(query, "next", k, among)
         k -= len(slots)
         wanted = max(50, 2 * k) if serendipity else k
-        rows = desk.allowed(query, self._shortlist.eligible(query, model.propose(query) if among is None else among))
+        rows = self._candidates(model, query, k, among)
         if among is None and len(rows) < _CANDIDATES_PER_ITEM * k:
             rows = self._topped_up(query, rows, k)
         best, scores = desk.best(query, rows, _scores(model, query, rows), wanted, slots)
@@ -83,6 +83,14 @@ class ReadNext:
         items = desk.finish(list(zip(best.tolist(), scores.tolist(), reasons, strict=True)), slots)
         return [Recommendation(self._catalogue.articles[row], score, reason) for row, score, reason in items]
 
+    def _candidates(self, model: Model, query: Query, count: int, among: Rows | None) -> Rows:
+        """The articles to score, in order to choose `count`."""
+        proposal = model.propose(query) if among is None else None
+        rows = self._desk.allowed(query, self._shortlist.eligible(query, proposal[0] if proposal else among))
+        if proposal and model.pool:
+            return self._shortlist.strongest(rows, proposal, max(model.pool, _CANDIDATES_PER_ITEM * count))
+        return rows
+
     def _topped_up(self, query: Query, rows: Rows, k: int) -> Rows:
         """Add the most read and the newest of the rest, so that a list is short only when the catalogue is."""
         rest, wanted = self._desk.allowed(query, self._shortlist.eligible(query)), 2 * _CANDIDATES_PER_ITEM * k
@@ -94,3 +102,9 @@ class ReadNext:
 
 def _scores(model: Model, query: Query, rows: Rows) -> Scores:
     return model.scores(query, rows) if len(rows) else np.zeros(0)
+
+
+def _teach(model: Default | Baseline, query: Query, rows: Rows, row: int, weight: float) -> None:
+    """A read teaches a model only if it was one of several candidates."""
+    if len(rows) > 1 and rows[chosen := int((rows == row).argmax())] == row:
+        model.learn(query, rows, chosen, weight)

@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dateline.arrays import Flags, Rows
+from dateline.arrays import Rows
 from dateline.catalogue import Catalogue
-from dateline.ranking.candidates import Shortlist
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
-from dateline.reading.trends import COLUMNS
 
 Ground = Callable[[Query, Rows], Sequence[str | None]]
 """For each article, a reason that is true of it, or None."""
@@ -24,8 +22,8 @@ _LONGEST_TITLE = 80
 class Reasons:
     """Gives each article the first of a model's grounds that holds, or else its age."""
 
-    def __init__(self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, local: Ground) -> None:
-        self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
+    def __init__(self, catalogue: Catalogue, activity: Activity, local: Ground) -> None:
+        self._catalogue, self._activity = catalogue, activity
         self._grounds: dict[str, Ground] = {
             "next": self._next,
             "followed": self._followed,
@@ -40,13 +38,13 @@ class Reasons:
 
     def explain(self, query: Query, rows: Rows, grounds: Sequence[str]) -> list[str]:
         """A reason for each of `rows`."""
-        found: Sequence[str | None] = [None] * len(rows)
+        found: list[str | None] = [None] * len(rows)
         for ground in grounds:
             if all(found):
                 break
-            if reasons := self._grounds[ground](query, rows):
-                found = [old or new for old, new in zip(found, reasons, strict=True)]
-        return [reason or self.age(row, query.now) for row, reason in zip(rows.tolist(), found, strict=True)]
+            for n, reason in enumerate(self._grounds[ground](query, rows)):
+                found[n] = found[n] or reason
+        return [reason or self.age(rows[n], query.now) for n, reason in enumerate(found)]
 
     def age(self, row: int, now: float) -> str:
         """When an article was published, where that is known."""
@@ -71,17 +69,18 @@ class Reasons:
     def _followed(self, query: Query, rows: Rows, lift: float = 2) -> Sequence[str | None]:
         if not query.history:
             return ()
-        with self._shortlist.positions(rows) as position:
-            counts, totals = self._activity.transitions.followers(query, position, len(rows))
-        expected = totals[-1] * self._activity.trends.shares(rows, query.time)[COLUMNS.index("onward 2 d")]
-        reason = f"Readers of {self._title(query)} went on to read this"
-        return _where(counts[-1] >= np.maximum(_SEVERAL, lift * expected), reason)
+        *counts, total = self._activity.transitions.followers(query, rows, "2 d").tolist()
+        if max(counts) < _SEVERAL:
+            return ()
+        *onward, site = self._activity.trends.column("onward 2 d", rows, query.time).tolist()
+        reason, scale = f"Readers of {self._title(query)} went on to read this", lift * total / (site + 1e-6)
+        return [reason if _SEVERAL <= n >= scale * usual else None for n, usual in zip(counts, onward, strict=True)]
 
     def _related(self, query: Query, rows: Rows) -> Sequence[str | None]:
-        if not query.history:
+        if not (query.history and self._activity.likeness.has_text):
             return ()
         cosines = self._activity.keywords.similarity([query.history[-1]], 1.0, rows)
-        return _where(cosines >= _RELATED_COSINE, f"Related to {self._title(query)}")
+        return _from(cosines.tolist(), _RELATED_COSINE, f"Related to {self._title(query)}")
 
     def _trending(self, query: Query, rows: Rows) -> Sequence[str | None]:
         return self._widely(rows, "reads 40 min", query.now, "Widely read right now")
@@ -90,13 +89,12 @@ class Reasons:
         return self._widely(rows, "reads 2 d", query.time, "Widely read on this site")
 
     def _widely(self, rows: Rows, column: str, time: float, reason: str) -> Sequence[str | None]:
-        trends, n = self._activity.trends, COLUMNS.index(column)
-        return _where(trends.counts(rows, time)[n] >= max(2 * _SEVERAL, _WIDE_SHARE * trends.totals(time)[n]), reason)
+        *counts, total = self._activity.trends.column(column, rows, time).tolist()
+        return _from(counts, max(2 * _SEVERAL, _WIDE_SHARE * total), reason)
 
     def _read(self, query: Query, rows: Rows) -> Sequence[str | None]:
-        return _where(
-            self._activity.trends.counts(rows, query.time)[COLUMNS.index("reads 7 d")] >= _SEVERAL, "Read by others"
-        )
+        *counts, _ = self._activity.trends.column("reads 7 d", rows, query.time).tolist()
+        return _from(counts, _SEVERAL, "Read by others")
 
     def _section(self, query: Query, rows: Rows) -> Sequence[str | None]:
         articles = self._catalogue.articles
@@ -109,8 +107,8 @@ class Reasons:
             return ()
         embedding = self._activity.embedding
         point = embedding.reader_vector(query._replace(place=None, labels=()))
-        return _where(embedding.article_vectors(rows) @ point > 0.5, "Suits readers of the stories you read")
+        return _from((embedding.article_vectors(rows) @ point).tolist(), 0.5, "Suits readers of the stories you read")
 
 
-def _where(holds: Flags, reason: str) -> list[str | None]:
-    return [reason if true else None for true in holds.tolist()]
+def _from(figures: list[float], bar: float, reason: str) -> list[str | None]:
+    return [reason if figure >= bar else None for figure in figures]

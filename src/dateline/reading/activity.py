@@ -19,7 +19,7 @@ class Activity:
     """Feeds each article and each read to the signals, which the models then share."""
 
     def __init__(self, catalogue: Catalogue, corpus: Corpus, settings: Settings) -> None:
-        self._catalogue = catalogue
+        self._catalogue, self._corpus = catalogue, corpus
         self.keywords = Keywords(corpus)
         self.trends = Trends()
         self.transitions = Transitions(settings.live)
@@ -47,7 +47,7 @@ class Activity:
             published = self._catalogue.published[row]
             self.trends.publish(row)
             self.freshness.publish(row, published, self.latest_read)
-            self.likeness.publish(row, self._catalogue.articles[row].section)
+            self.likeness.publish(row, self._catalogue.articles[row].section, row in self._corpus.bags)
         for row in self.keywords.publish(rows):
             self.embedding.publish(row, self.likeness.sections[row], self.keywords.heaviest(row, WORDS))
 

@@ -1,22 +1,18 @@
 """What is being read in a place, in a context, and by those who come from a section."""
 
-from collections.abc import Hashable
-
-import numpy as np
-
 from dateline.arrays import Floats, Rows
 from dateline.catalogue import Catalogue
-from dateline.reading.query import Candidates, Query
-from dateline.reading.tally import ANY, Column, Tally
+from dateline.reading.query import Candidates, Proposal, Query
+from dateline.reading.tally import ANY, Column, Event, Lookup, Tally
 from dateline.settings import LiveSettings
 
 _FIRST, _ONWARD = range(2)
 _COLUMNS = (
     Column("onward 40 min", _ONWARD, "onward 40 min"),
-    Column("onward 3 h", _ONWARD, "onward 3 h"),
+    Column("onward 3 h", _ONWARD, "onward 3 h", 0.06),
     Column("onward 2 d", _ONWARD, "onward 2 d"),
     Column("first", _FIRST, "reads 11 h"),
-    Column("all", ANY, "reads 2 d"),
+    Column("all", ANY, "reads 2 d", 0.04),
 )
 _GROUPS = ("place", "context", "section")
 
@@ -36,36 +32,32 @@ class Audiences:
             "section: onward 2 d": 0.4,
         }
 
-    def _keys(self, query: Query) -> tuple[Hashable, ...]:
-        """The reader's audiences, by `_GROUPS`, empty where unknown. Their types keep them apart in one tally."""
+    def _lookups(self, query: Query) -> list[Lookup]:
+        """The reader's audiences, numbered by `_GROUPS`. Their keys' types keep them apart in one tally."""
         section = self._articles[query.history[-1]].section if query.history else None
-        return query.place, query.labels, section and (section,)
+        keys = query.place, query.labels, section and (section,)
+        return [(key, group, 1.0) for group, key in enumerate(keys) if key]
 
     def learn(self, query: Query, row: int, time: float, weight: float) -> None:
         """Count a read of `row` by the reader of `query`."""
         kind = _ONWARD if query.history else _FIRST
-        for key in self._keys(query):
-            if key:
-                self._tally.add(key, row, kind, time, weight)
+        events: list[Event] = [(key, row, kind, weight) for key, _, _ in self._lookups(query)]
         if section := self._articles[row].section:  # so that a section also proposes its own stories
-            self._tally.add((section,), row, _FIRST, time, weight / 4)
+            events.append(((section,), row, _FIRST, weight / 4))
+        self._tally.add(events, time)
 
-    def reads_in(self, place: str, position: Rows, size: int, time: float) -> tuple[Floats, float]:
-        """A place's reads over two days: of each of `size` candidates, and in all."""
-        counts = np.zeros((len(_COLUMNS), size), np.float32)
-        totals = self._tally.counts([(place, 1.0)], position, time, counts)
-        return counts[-1], float(totals[-1])
+    def reads_in(self, place: str, rows: Rows, time: float) -> Floats:
+        """A place's reads over two days: of each of `rows`, and then in all."""
+        return self._tally.column("all", place, rows, time)
 
     def read_in(self, place: str) -> Rows:
         """The articles that a place has read lately."""
-        return self._tally.leaders(place, 0.0)
+        return self._tally.articles(place)
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The leaders in the reader's place, context and section."""
-        return np.concatenate([self._tally.leaders(key, 0.0015) for key in self._keys(query)])
+        return self._tally.propose(self._lookups(query), query.time)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Log lifts in each audience."""
-        for key, block in zip(self._keys(query), out.reshape(len(_GROUPS), -1, out.shape[1]), strict=True):
-            self._tally.lifts([(key, 1.0)], candidates, query.time, block)
-        np.log(out, out=out)
+        self._tally.lifts(self._lookups(query), candidates, query.time, out)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from dateline.arrays import Floats, Rows, grown, kernel
-from dateline.reading.query import Candidates, Query
+from dateline.reading.query import NOTHING, Candidates, Proposal, Query
 from dateline.reading.slots import Slots
 from dateline.settings import LiveSettings
 
@@ -94,13 +94,13 @@ class Embedding:
         """Aa for each article."""
         return _positions(self._vectors[_ARTICLE], self._parts, rows)
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """Nothing: the map orders what the counts find."""
-        return np.zeros(0, np.int32)
+        return NOTHING
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """f(r, a)."""
-        _dots(self.article_vectors(candidates.rows), self.reader_vector(query), out[0])
+        _affinities(self._vectors, self._parts, *self._reader(query), candidates.rows, out)
 
 
 @kernel
@@ -121,11 +121,9 @@ def _add_article(vectors: Floats, parts: Rows, row: int, weight: float, out: Flo
 @kernel
 def _input_weights(size: int, earlier: int, history: int) -> Floats:
     weights = np.empty(size, np.float32)
-    weights[:earlier] = 1
-    weights[earlier:history] = 0.7 / np.sqrt(history - earlier + 1.0)
     weight = 1.0
-    for n in range(size - 1, history - 1, -1):
-        weights[n] = weight
+    for n in range(size - 1, -1, -1):
+        weights[n] = weight if n >= history else 0.7 / np.sqrt(history - earlier + 1.0) if n >= earlier else 1.0
         weight *= _FADE
     return weights
 
@@ -156,6 +154,29 @@ def _dots(positions: Floats, point: Floats, out: Floats) -> None:
         for d in range(len(point)):
             total += positions[n, d] * point[d]
         out[n] = total
+
+
+@kernel
+def _affinities(
+    vectors: Floats, parts: Rows, inputs: Rows, earlier: int, history: int, rows: Rows, out: Floats
+) -> None:
+    point = _point(vectors[_READER], parts, inputs, earlier, history)
+    for n in range(len(rows)):
+        for part in range(parts.shape[1]):
+            slot = np.uint32(parts[rows[n], part])
+            if slot:
+                total = np.float32(0)
+                for d in range(len(point)):
+                    total += vectors[_ARTICLE, slot, d] * point[d]
+                out[0, n] += _part_weight(part) * total
+
+
+@kernel
+def _square(vector: Floats) -> float:
+    total = np.float32(0)
+    for d in range(len(vector)):
+        total += vector[d] * vector[d]
+    return float(total)
 
 
 @kernel
@@ -195,11 +216,16 @@ def _step(
     point, positions = _point(readers, parts, inputs, earlier, history), _positions(articles, parts, rows[:size])
     errors = np.empty(size, np.float32)
     _dots(positions, point, errors)
-    errors = np.exp(errors - errors.max())
-    errors *= np.float32(weight / errors.sum())
-    errors[0] -= weight
+    highest, total = errors[0], np.float32(0)
+    for n in range(size):
+        highest = max(highest, errors[n])
+    for n in range(size):
+        errors[n] = np.exp(errors[n] - highest)
+        total += errors[n]
+    for n in range(size):
+        errors[n] = weight * (errors[n] / total - (n == 0))
 
-    pull, norm, article_squares = np.zeros_like(point), (point * point).sum(), squares[_ARTICLE]
+    pull, norm, article_squares = np.zeros(len(point), np.float32), _square(point), squares[_ARTICLE]
     for n in range(size):
         for d in range(len(pull)):
             pull[d] += errors[n] * positions[n, d]
@@ -207,7 +233,7 @@ def _step(
             slot = parts[rows[n], part]
             if slot:
                 _descend(articles, article_squares, slot, errors[n] * _part_weight(part), point, norm)
-    weights, norm = _input_weights(len(inputs), earlier, history), (pull * pull).sum()
+    weights, norm = _input_weights(len(inputs), earlier, history), _square(pull)
     for n in range(earlier):
         _descend(readers, squares[_READER], inputs[n], weights[n], pull, norm)
     for n in range(earlier, len(inputs)):

@@ -3,9 +3,11 @@
 import numpy as np
 
 from dateline.arrays import Doubles, Floats, Rows, grown, kernel
-from dateline.reading.query import Candidates, Query
+from dateline.reading.logs import take_logs
+from dateline.reading.query import Candidates, Proposal, Query
 
-_PROPOSED = 20
+_VOTES = (0.002 / np.arange(30, 10, -1)).astype(np.float32)
+"""For the newest articles, oldest first."""
 _OLDEST = 3650 * 86_400.0
 
 
@@ -40,7 +42,8 @@ class Freshness:
         if not self._sorted:
             self._order[:size] = np.argsort(self.born[:size], kind="stable")
             self._ordered_times[:size], self._sorted = self.born[self._order[:size]], True
-        end = int(self._ordered_times[:size].searchsorted(now, "right"))
+        all_out = not size or self._ordered_times[size - 1] <= now
+        end = size if all_out else int(self._ordered_times[:size].searchsorted(now, "right"))
         return self._order[0 if count is None else max(0, end - count) : end]
 
     def latest(self, now: float) -> float:
@@ -48,15 +51,16 @@ class Freshness:
         rows = self.newest(now, 1)
         return float(self.born[rows[0]]) if len(rows) else -np.inf
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The newest articles."""
-        return self.newest(query.now, _PROPOSED)
+        rows = self.newest(query.now, len(_VOTES))
+        return rows, _VOTES[len(_VOTES) - len(rows) :]
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """The logs of the age, of how far it is from that of the reader's last article, and of that article's."""
         last = self.born[query.history[-1]] if query.history else query.time
         _spans(self.born, candidates.rows, last, query.time, out)
-        np.log(out, out=out)
+        take_logs(out)
 
 
 @kernel
@@ -69,4 +73,4 @@ def _spans(born: Doubles, rows: Rows, last: float, time: float, out: Floats) -> 
     for n in range(len(rows)):
         out[0, n] = _span(born[rows[n]], time)
         out[1, n] = _span(born[rows[n]], last) if last > -np.inf else 1.0
-    out[2] = np.sqrt(_span(last, time))
+        out[2, n] = np.sqrt(_span(last, time))

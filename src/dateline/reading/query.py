@@ -1,9 +1,28 @@
 """What a model is asked, and the interface through which it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from dateline.arrays import Floats, Rows
+
+Proposal = tuple[Rows, Floats]
+"""Articles, and for each a vote: a rough chance that it is read next. They may repeat, and need not be eligible."""
+NOTHING: Proposal = np.zeros(0, np.int32), np.zeros(0, np.float32)
+
+
+def joined(proposals: Iterable[Proposal]) -> Proposal:
+    """Several proposals as one."""
+    rows, votes = zip(*[proposal for proposal in proposals if proposal is not NOTHING] or [NOTHING], strict=True)
+    return np.concatenate(rows), np.concatenate(votes)
+
+
+def equally(rows: Rows, vote: float) -> Proposal:
+    """The same vote for each of `rows`."""
+    votes = np.empty(len(rows), np.float32)
+    votes.fill(vote)
+    return rows, votes
 
 
 class Query(NamedTuple):
@@ -38,8 +57,8 @@ class Signal(Protocol):
     def prior(self) -> Mapping[str, float]:
         """The name of each figure that `measure` writes, and its weight in the blend before any learning."""
 
-    def propose(self, query: Query) -> Rows:
-        """Articles worth scoring. They may repeat, and need not be eligible."""
+    def propose(self, query: Query) -> Proposal:
+        """Articles that may be worth scoring."""
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Fill `out`, which is figures by candidates and starts as zeros."""

@@ -6,14 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.arrays import Doubles, Floats, Rows, kernel
-from dateline.reading.query import Candidates
+from dateline.reading.logs import take_logs
+from dateline.reading.query import Candidates, Proposal
 from dateline.reading.slots import Slots
 from dateline.reading.trends import COLUMNS, HALF_LIVES, SCALES
 
 ANY = -1
 """The kind of a column that counts every event."""
 _SMOOTHING = 0.3
+_DOUBT = 5.0
+"""Added to a total before it divides, so that a key with few events has few votes."""
+_LEAST_VOTE = 2e-5
 _LARGEST_EXPONENT = 40
+_RATE, _KIND, _LIKE, _VOTE = range(4)
+
+Event = tuple[Hashable, int, int, float]
+"""A key, an article, the kind of event and its weight."""
+Lookup = tuple[Hashable, int, float]
+"""A key, the group of figures that it adds to, and its weight."""
 
 
 class Column(NamedTuple):
@@ -22,6 +32,8 @@ class Column(NamedTuple):
     name: str
     kind: int
     like: str
+    vote: float = 0.0
+    """What an article's share of this column is worth in a proposal."""
 
 
 class Tally:
@@ -33,116 +45,164 @@ class Tally:
 
     def __init__(self, columns: Sequence[Column], *, keys: int, width: int, keep_by: str) -> None:
         self.names = [column.name for column in columns]
-        self._like = np.array([COLUMNS.index(column.like) for column in columns])
-        # One more column, of every kind of event, decides which articles stay and which are proposed.
-        half_lives = HALF_LIVES[[*self._like % len(SCALES), SCALES.index(keep_by)]]
-        self._plan: Doubles = np.array([1 / half_lives, [*(column.kind for column in columns), ANY]])
+        # One more column, of every kind of event, decides which articles stay.
+        plan = [(c.kind, COLUMNS.index(c.like), c.vote) for c in (*columns, Column("", ANY, f"reads {keep_by}"))]
+        self._plan: Doubles = np.array([(1 / HALF_LIVES[entry[1] % len(SCALES)], *entry) for entry in plan])
         self._rows: Rows = np.zeros((keys, width + 1), np.int32)  # the last cell holds how many are in use
-        self._counts: Floats = np.zeros((keys, len(columns) + 1, width + 1), np.float32)  # the last, the total
+        self._counts: Floats = np.zeros((keys, width + 1, len(plan)), np.float32)  # the last cell holds the totals
         self._origins: Doubles = np.zeros(keys)
         self._slots: Slots[Hashable] = Slots(keys, self._reset)
 
     def _reset(self, slot: int, key: Hashable, former: Hashable | None) -> None:
-        self._rows[slot], self._counts[slot] = 0, 0
+        self._rows[slot, -1], self._counts[slot, -1] = 0, 0
 
-    def add(self, key: Hashable, row: int, kind: int, time: float, weight: float) -> None:
-        """Count one event of an article under a key."""
-        _add(self._rows, self._counts, self._origins, self._plan, self._slots.claim(key), row, kind, time, weight)
+    def add(self, events: Iterable[Event], time: float) -> None:
+        """Count events that happened at one time."""
+        flat: list[float] = []
+        for key, row, kind, weight in events:
+            flat += self._slots.claim(key), row, kind, weight
+        if flat:
+            _add(self._rows, self._counts, self._origins, self._plan, np.array(flat, np.float64), time)
 
-    def leaders(self, key: Hashable, share: float) -> Rows:
-        """The articles that hold at least `share` of a key's events."""
-        slot = self._slots.find(key)
-        return _leaders(self._rows, self._counts, -1 if slot is None else slot, share)
-
-    def counts(self, keys: Iterable[tuple[Hashable, float]], position: Rows, time: float, out: Floats) -> Doubles:
-        """Add weighted keys' counts to `out`, columns by candidates, and return the columns' totals."""
-        totals = np.zeros(len(self.names))
-        for key, weight in keys:
+    def _found(self, lookups: Iterable[Lookup]) -> Doubles:
+        flat: list[float] = []
+        for key, group, weight in lookups:
             if (slot := self._slots.find(key)) is not None:
-                _gather(self._rows, self._counts, self._origins, self._plan, slot, weight, position, time, out, totals)
-        return totals
+                flat += slot, group, weight
+        return np.array(flat, np.float64)
 
-    def lifts(self, keys: Iterable[tuple[Hashable, float]], candidates: Candidates, time: float, out: Floats) -> None:
-        """Write (count + s) / (expected count + s) for each column, then one row for how much evidence there is."""
-        totals = self.counts(keys, candidates.position, time, out)
-        _divide(out, totals, candidates.shares, self._like)
+    def articles(self, key: Hashable) -> Rows:
+        """All that a key holds."""
+        slot = self._slots.find(key)
+        return np.zeros(0, np.int32) if slot is None else self._rows[slot, : self._rows[slot, -1]].copy()
 
+    def propose(self, lookups: Iterable[Lookup], time: float) -> Proposal:
+        """Each key's articles, with votes for their shares of its columns."""
+        return _votes(self._rows, self._counts, self._origins, self._plan, self._found(lookups), time)
 
-@kernel
-def _add(
-    all_rows: Rows,
-    all_counts: Floats,
-    origins: Doubles,
-    plan: Doubles,
-    slot: int,
-    row: int,
-    kind: int,
-    time: float,
-    weight: float,
-) -> None:
-    rows, counts = all_rows[slot], all_counts[slot]
-    width, used = len(rows) - 1, rows[-1]
-    if used == 0:
-        origins[slot] = time
-    elif (time - origins[slot]) * plan[0].max() > _LARGEST_EXPONENT:
-        for column in range(len(counts)):
-            decay = np.exp2((origins[slot] - time) * plan[0, column])
-            for cell in range(width + 1):
-                value = counts[column, cell] * decay
-                counts[column, cell] = value if value > 1e-20 else 0.0
-        origins[slot] = time
+    def column(self, name: str, key: Hashable, rows: Rows, time: float) -> Floats:
+        """One column of a key: each article's count, and then the total."""
+        if (slot := self._slots.find(key)) is None:
+            return np.zeros(len(rows) + 1, np.float32)
+        return _column(self._rows, self._counts, self._origins, self._plan, slot, self.names.index(name), rows, time)
 
-    found = 0
-    for cell in range(used):  # no early exit, so that it vectorises
-        found += (cell + 1) * (rows[cell] == row)
-    cell = found - 1
-    if not found:
-        cell = used if used < width else int(np.argmin(counts[-1, :width]))
-        rows[cell], rows[-1] = row, min(used + 1, width)
-        counts[:, cell] = 0
-    for column in range(len(counts)):
-        if plan[1, column] == kind or plan[1, column] == ANY:
-            amount = weight * np.exp2((time - origins[slot]) * plan[0, column])
-            counts[column, cell] += amount
-            counts[column, width] += amount
+    def lifts(self, lookups: Iterable[Lookup], candidates: Candidates, time: float, out: Floats) -> None:
+        """For each group, write log (count + s) / (expected count + s) by column, then how much evidence there is."""
+        tables, found = (self._rows, self._counts, self._origins, self._plan), self._found(lookups)
+        _lifts(*tables, found, time, candidates.position, candidates.shares, out)
+        take_logs(out)
 
 
 @kernel
-def _leaders(rows: Rows, counts: Floats, slot: int, share: float) -> Rows:
-    used = rows[slot, -1] if slot >= 0 else 0
-    chosen: Rows = rows[slot, :used][counts[slot, -1, :used] >= share * counts[slot, -1, -1]]
-    return chosen
+def _cell(rows: Rows, slot: int, row: np.int32) -> int:
+    """Where a key holds an article, or -1. With no early exit, the loop vectorises."""
+    found = np.int32(0)
+    for cell in range(rows[slot, -1]):
+        found = np.int32(found + (np.int32(cell + 1) if rows[slot, cell] == row else np.int32(0)))
+    return int(found) - 1
 
 
 @kernel
-def _gather(
+def _add(rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, events: Doubles, time: float) -> None:
+    width, keep, fastest = rows.shape[1] - 1, len(plan) - 1, 0.0
+    for column in range(len(plan)):
+        fastest = max(fastest, plan[column, _RATE])
+    for at in range(0, len(events), 4):
+        slot, row, kind, weight = int(events[at]), np.int32(events[at + 1]), events[at + 2], events[at + 3]
+        used = rows[slot, width]
+        if used == 0:
+            origins[slot] = time
+        elif (time - origins[slot]) * fastest > _LARGEST_EXPONENT:
+            for column in range(len(plan)):
+                decay = np.exp2((origins[slot] - time) * plan[column, _RATE])
+                for n in range(used + 1):
+                    cell = n if n < used else width
+                    value = counts[slot, cell, column] * decay
+                    counts[slot, cell, column] = value if value > 1e-20 else 0.0
+            origins[slot] = time
+
+        cell = _cell(rows, slot, row)
+        if cell < 0:
+            cell = used
+            if used == width:
+                cell, least = 0, counts[slot, 0, keep]
+                for other in range(width):
+                    if counts[slot, other, keep] < least:
+                        cell, least = other, counts[slot, other, keep]
+            rows[slot, cell], rows[slot, width] = row, min(used + 1, width)
+            for column in range(len(plan)):
+                counts[slot, cell, column] = 0
+        for column in range(len(plan)):
+            if plan[column, _KIND] == kind or plan[column, _KIND] == ANY:
+                amount = weight * np.exp2((time - origins[slot]) * plan[column, _RATE])
+                counts[slot, cell, column] += amount
+                counts[slot, width, column] += amount
+
+
+@kernel
+def _votes(rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, found: Doubles, time: float) -> Proposal:
+    width, size = rows.shape[1] - 1, 0
+    proposed, votes = np.empty(len(found) // 3 * width, np.int32), np.empty(len(found) // 3 * width, np.float32)
+    for at in range(0, len(found), 3):
+        slot, first = int(found[at]), size
+        used = rows[slot, width]
+        for cell in range(used):
+            votes[first + cell] = 0
+        for column in range(len(plan)):
+            if plan[column, _VOTE]:
+                decay = np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE])
+                worth = found[at + 2] * plan[column, _VOTE] * decay / (counts[slot, width, column] * decay + _DOUBT)
+                for cell in range(used):
+                    votes[np.uint32(first + cell)] += np.float32(worth) * counts[slot, cell, column]
+        for cell in range(used):
+            vote = votes[np.uint32(first + cell)]
+            proposed[np.uint32(size)], votes[np.uint32(size)] = rows[slot, cell], vote
+            size += vote >= _LEAST_VOTE
+    return proposed[:size], votes[:size]
+
+
+@kernel
+def _column(
+    rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, slot: int, column: int, wanted: Rows, time: float
+) -> Floats:
+    out, decay = np.empty(len(wanted) + 1, np.float32), np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE])
+    for n in range(len(wanted)):
+        cell = _cell(rows, slot, wanted[n])
+        out[n] = counts[slot, cell, column] * decay if cell >= 0 else 0.0
+    out[-1] = counts[slot, -1, column] * decay
+    return out
+
+
+@kernel
+def _lifts(
     rows: Rows,
     counts: Floats,
     origins: Doubles,
     plan: Doubles,
-    slot: int,
-    weight: float,
-    position: Rows,
+    found: Doubles,
     time: float,
+    position: Rows,
+    shares: Floats,
     out: Floats,
-    totals: Doubles,
 ) -> None:
-    factors = np.empty(len(totals))
-    for column in range(len(totals)):
-        factors[column] = weight * np.exp2(min(origins[slot] - time, 0.0) * plan[0, column])
-        totals[column] += factors[column] * counts[slot, column, -1]
-    for cell in range(rows[slot, -1]):
-        n = position[rows[slot, cell]]
-        if n >= 0:
-            for column in range(len(totals)):
-                out[column, n] += factors[column] * counts[slot, column, cell]
-
-
-@kernel
-def _divide(out: Floats, totals: Doubles, shares: Floats, like: Rows) -> None:
-    smoothing = np.float32(_SMOOTHING)
-    for column in range(len(totals)):
-        total, expected, counts = np.float32(totals[column]), shares[like[column]], out[column]
-        for n in range(len(counts)):
-            counts[n] = (counts[n] + smoothing) / (total * expected[n] + smoothing)
-    out[len(totals)] = (1 + totals[1]) ** 0.25
+    width, figures, smoothing = rows.shape[1] - 1, len(plan), np.float32(_SMOOTHING)
+    totals, hits = np.zeros(len(out), np.float32), np.empty((width + 1, 2), np.uint32)
+    for at in range(0, len(found), 3):
+        slot, first, size = int(found[at]), int(found[at + 1]) * figures, 0
+        for cell in range(rows[slot, width]):
+            n = position[np.uint32(rows[slot, cell])]
+            hits[np.uint32(size), 0], hits[np.uint32(size), 1] = cell, n
+            size += n >= 0
+        for column in range(figures - 1):
+            factor = np.float32(found[at + 2] * np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE]))
+            totals[first + column] += factor * counts[slot, width, column]
+            for hit in range(size):
+                out[first + column, hits[hit, 1]] += factor * counts[slot, hits[hit, 0], column]
+    for first in range(0, len(out), figures):
+        for column in range(figures - 1):
+            total, like = totals[first + column], int(plan[column, _LIKE])
+            for n in range(out.shape[1]):
+                out[first + column, n] = (out[first + column, n] + smoothing) / (total * shares[like, n] + smoothing)
+        evidence = np.sqrt(np.sqrt(1 + totals[first + 1]))
+        for n in range(out.shape[1]):
+            out[first + figures - 1, n] = evidence

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dateline.arrays import Doubles, Floats, Rows, grown, kernel
-from dateline.reading.query import Candidates, Query
+from dateline.reading.logs import take_logs
+from dateline.reading.query import Candidates, Proposal, Query
 
 SCALES = ("2 min", "10 min", "40 min", "3 h", "11 h", "2 d", "7 d")
 HALF_LIVES = 150.0 * 4 ** np.arange(len(SCALES))
@@ -13,11 +14,13 @@ COLUMNS = tuple(f"{kind} {scale}" for kind in ("reads", "onward") for scale in S
 """An onward read is one that follows another in its session."""
 
 _S = len(SCALES)
-_SITE = np.full(1, -1, np.int32)
 _SLOWEST = float(HALF_LIVES[-1])
 _LEADERS = np.array([40, 70, 140, 140, 120, 70, 50, 0, 70, 140, 140, 120, 60, 30])
 """How many articles each column proposes."""
-_READS_BETWEEN_ELECTIONS = 48
+_VOTES = np.array([0, 0.01, 0.02, 0.02, 0.02, 0.01, 0.005, 0, 0.05, 0.1, 0.05, 0.02, 0.01, 0.005])
+"""What an article's share of each column is worth in a proposal."""
+_DOUBT = 5.0
+_READS_BETWEEN_ELECTIONS, _SECONDS_BETWEEN_ELECTIONS = 200, 300
 _SMOOTHING = 0.3
 _TYPICAL_SHARE = 1 / 300
 
@@ -38,7 +41,11 @@ class Trends:
         self._counts: Floats = np.zeros((1, len(COLUMNS)), np.float32)
         self._stamps: Doubles = np.full(1, -np.inf)
         self._leaders: Rows = np.zeros(0, np.int32)
-        self._lately: list[int] = []
+        self._votes: Floats = np.zeros(0, np.float32)
+        self._seat: dict[int, int] = {}
+        """Each leader's position in the two arrays above."""
+        self._vote_of_a_read = float(_VOTES.sum() / _DOUBT)
+        self._reads_to_election, self._time_of_election = 0, -np.inf
 
     def publish(self, row: int) -> None:
         """Make room for an article."""
@@ -47,23 +54,38 @@ class Trends:
     def learn(self, row: int, time: float, weight: float, onward: bool) -> None:
         """Count a read."""
         _count(self._counts, self._stamps, row + 1, time, weight, onward)
-        self._lately.append(row)
-        if len(self._lately) == _READS_BETWEEN_ELECTIONS:
-            # Decay keeps the order of the articles that nobody read, so only these can have become leaders.
-            rows = np.unique(np.concatenate([self._leaders, np.array(self._lately, np.int32)]))
-            counts = self.counts(rows, self._stamps[0])
-            order = np.argsort(-counts)
-            leading = (np.arange(len(rows)) < _LEADERS[:, None]) & (np.take_along_axis(counts, order, 1) > 1e-6)
-            self._leaders = rows[np.bincount(order[leading], minlength=len(rows)) > 0]
-            self._lately.clear()
+        size = len(self._seat)
+        if (seat := self._seat.setdefault(row, size)) == size:
+            self._leaders, self._votes = grown(self._leaders, size + 1), grown(self._votes, size + 1)
+            self._leaders[seat] = row
+        self._votes[seat] += weight * self._vote_of_a_read
+        self._reads_to_election -= 1
+        if self._reads_to_election <= 0 or time >= self._time_of_election:
+            self._elect(float(self._stamps[0]))
+
+    def _elect(self, time: float) -> None:
+        """Decay keeps the order of the articles that nobody read, so only those read since can have become leaders."""
+        rows = self._leaders[: len(self._seat)]
+        counts, worth = self.counts(rows, time), _VOTES / (self.totals(time) + _DOUBT)
+        order = np.argsort(-counts)
+        leading = (np.arange(len(rows)) < _LEADERS[:, None]) & (np.take_along_axis(counts, order, 1) > 1e-6)
+        kept = np.bincount(order[leading], minlength=len(rows)) > 0
+        self._leaders, self._votes = rows[kept], (worth[:, None] * counts[:, kept]).sum(axis=0, dtype=np.float32)
+        self._seat = {row: seat for seat, row in enumerate(self._leaders.tolist())}
+        self._vote_of_a_read = float(worth.sum())
+        self._reads_to_election, self._time_of_election = _READS_BETWEEN_ELECTIONS, time + _SECONDS_BETWEEN_ELECTIONS
 
     def counts(self, rows: Rows, time: float) -> Floats:
         """`COLUMNS` by articles."""
         return _decayed(self._counts, self._stamps, rows, time)
 
+    def column(self, name: str, rows: Rows, time: float) -> Floats:
+        """One of `COLUMNS`: each article's count, and then the whole site's."""
+        return _column(self._counts, self._stamps, COLUMNS.index(name), rows, time)
+
     def totals(self, time: float) -> Floats:
         """The whole site's counts, by `COLUMNS`."""
-        return self.counts(_SITE, time)[:, 0]
+        return _row(self._counts, self._stamps, -1, time)[:, 0]
 
     def shares(self, rows: Rows, time: float) -> Floats:
         """Each article's part of the site's totals, `COLUMNS` by articles."""
@@ -77,52 +99,71 @@ class Trends:
                 counts > 0, np.log2(counts) + (stamps - self._stamps[0]) / HALF_LIVES[scales, None], -np.inf
             )
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The leaders at each scale, and whatever was read since they were chosen."""
-        return np.concatenate([self._leaders, np.array(self._lately, np.int32)])
+        return self._leaders[: len(self._seat)], self._votes[: len(self._seat)]
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Log counts against a typical candidate's, then how busy the site and the reader's last article are."""
         last = query.history[-1] if query.history else -1
         _ratios(self._counts, self._stamps, candidates.shares, last, query.time, out)
-        np.log(out, out=out)
+        take_logs(out)
 
 
 @kernel
-def _decays(age: float, out: Doubles) -> None:
-    decay = np.exp2(-max(age, 0.0) / _SLOWEST)
-    for scale in range(_S - 1, -1, -1):
-        out[scale] = decay if decay > 1e-20 else 0.0  # subnormal numbers are slow
-        decay = out[scale] ** 4
+def _slowest_decay(age: float) -> float:
+    return float(np.exp2(-max(age, 0.0) / _SLOWEST))
+
+
+@kernel
+def _faster(decay: float) -> float:
+    """The decay at the next shorter half-life."""
+    return (decay * decay) * (decay * decay) if decay > 1e-5 else 0.0  # subnormal numbers are slow
 
 
 @kernel
 def _count(counts: Floats, stamps: Doubles, index: int, time: float, weight: float, onward: bool) -> None:
-    old, new = np.empty(_S), np.empty(_S)
     for at in (0, index):
-        _decays(time - stamps[at], old)
-        _decays(stamps[at] - time, new)  # below 1 for a read that arrives late
+        old, new = _slowest_decay(time - stamps[at]), _slowest_decay(stamps[at] - time)  # a read may arrive late
         stamps[at] = max(stamps[at], time)
-        for scale in range(_S):
-            counts[at, scale] = counts[at, scale] * old[scale] + weight * new[scale]
-            counts[at, _S + scale] = counts[at, _S + scale] * old[scale] + weight * new[scale] * onward
+        for scale in range(_S - 1, -1, -1):
+            counts[at, scale] = counts[at, scale] * old + weight * new
+            counts[at, _S + scale] = counts[at, _S + scale] * old + weight * new * onward
+            old, new = _faster(old), _faster(new)
 
 
 @kernel
 def _decayed(counts: Floats, stamps: Doubles, rows: Rows, time: float) -> Floats:
-    out, decays = np.empty((2 * _S, len(rows)), np.float32), np.empty(_S)
+    out = np.empty((2 * _S, len(rows)), np.float32)
     for n in range(len(rows)):
-        at = rows[n] + 1
-        _decays(time - stamps[at], decays)
-        for scale in range(_S):
-            out[scale, n] = counts[at, scale] * decays[scale]
-            out[_S + scale, n] = counts[at, _S + scale] * decays[scale]
+        at = np.uint32(rows[n] + 1)
+        decay = _slowest_decay(time - stamps[at])
+        for scale in range(_S - 1, -1, -1):
+            out[scale, n] = counts[at, scale] * np.float32(decay)
+            out[_S + scale, n] = counts[at, _S + scale] * np.float32(decay)
+            decay = _faster(decay)
+    return out
+
+
+@kernel
+def _row(counts: Floats, stamps: Doubles, row: int, time: float) -> Floats:
+    rows = np.empty(1, np.int32)
+    rows[0] = row
+    return _decayed(counts, stamps, rows, time)
+
+
+@kernel
+def _column(counts: Floats, stamps: Doubles, column: int, rows: Rows, time: float) -> Floats:
+    out = np.empty(len(rows) + 1, np.float32)
+    for n in range(len(out)):
+        at = rows[n] + 1 if n < len(rows) else 0
+        out[n] = counts[at, column] * np.exp2(-max(time - stamps[at], 0.0) / HALF_LIVES[column % _S])
     return out
 
 
 @kernel
 def _shares(counts: Floats, stamps: Doubles, rows: Rows, time: float) -> Floats:
-    out, totals = _decayed(counts, stamps, rows, time), _decayed(counts, stamps, np.full(1, -1, np.int32), time)
+    out, totals = _decayed(counts, stamps, rows, time), _row(counts, stamps, -1, time)
     for column in range(2 * _S):
         inverse = np.float32(1 / (totals[column, 0] + 1e-6))
         for n in range(len(rows)):
@@ -132,13 +173,14 @@ def _shares(counts: Floats, stamps: Doubles, rows: Rows, time: float) -> Floats:
 
 @kernel
 def _ratios(counts: Floats, stamps: Doubles, shares: Floats, last: int, time: float, out: Floats) -> None:
-    both = _decayed(counts, stamps, np.array([-1, last], np.int32), time)
+    site, own = _row(counts, stamps, -1, time), _row(counts, stamps, last, time)
     for column in range(2 * _S):
-        total = both[column, 0]
+        total = site[column, 0]
         inverse = np.float32(1 / (total * _TYPICAL_SHARE + _SMOOTHING))
         for n in range(shares.shape[1]):
             out[column, n] = (shares[column, n] * total + np.float32(_SMOOTHING)) * inverse
-    site, reads, onward = both[3, 0], both[3, 1], both[_S + 3, 1]
-    out[2 * _S] = (both[2, 0] + 1) / (both[5, 0] / 64 + 1)
-    out[2 * _S + 1] = np.sqrt((reads + 1) / (site / 100 + 1)) if last >= 0 else 1.0
-    out[2 * _S + 2] = (onward + 1) / (reads / 2 + 1) if last >= 0 else 1.0
+    traffic = (site[2, 0] + 1) / (site[5, 0] / 64 + 1)
+    popularity = np.sqrt((own[3, 0] + 1) / (site[3, 0] / 100 + 1)) if last >= 0 else 1.0
+    onward = (own[_S + 3, 0] + 1) / (own[3, 0] / 2 + 1) if last >= 0 else 1.0
+    for n in range(shares.shape[1]):
+        out[2 * _S, n], out[2 * _S + 1, n], out[2 * _S + 2, n] = traffic, popularity, onward

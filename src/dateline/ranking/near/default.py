@@ -12,13 +12,14 @@ from dateline.ranking.near.geotags import Geotags
 from dateline.ranking.near.register import Register, Site
 from dateline.ranking.near.ties import Ties
 from dateline.reading.activity import Activity
-from dateline.reading.query import Candidates, Query
+from dateline.reading.query import NOTHING, Candidates, Proposal, Query, equally
 from dateline.reading.trends import COLUMNS
 
 _PRIOR = {"closeness": 3.0, "setting": 0.0, "age": -0.7, "local reads": 0.4, "local lift": 0.3, "site reads": 0.0}
 _MOST_TIED = 1_000
 _NEWEST_UNPLACED = 2_000
 _NEWEST_FOR_READ_NEXT = 500
+_VOTE = 0.0005
 
 
 class DefaultNear:
@@ -88,13 +89,13 @@ class NearSignal:
     def __init__(self, ties: Ties, register: Register, geotags: Geotags, activity: Activity) -> None:
         self._ties, self._register, self._geotags, self._activity = ties, register, geotags, activity
 
-    def propose(self, query: Query) -> Rows:
+    def propose(self, query: Query) -> Proposal:
         """The newest stories set in or near the place."""
         if not (query.place and self._geotags.used):
-            return np.zeros(0, np.int32)
+            return NOTHING
         newest = self._activity.freshness.newest(query.now, _NEWEST_FOR_READ_NEXT)
         nearness = self._ties.setting(self._register.find(query.place), newest)[0]
-        return np.concatenate([newest[nearness > 0.4][-30:], newest[nearness > 0][-30:]])
+        return equally(np.concatenate([newest[nearness > 0.4][-30:], newest[nearness > 0][-30:]]), _VOTE)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Zero for a story that has no tie to the place."""

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.arrays import Flags, Floats, Rows
+from dateline.arrays import Flags, Floats, Rows, kernel
 from dateline.ranking.candidates import Shortlist
 from dateline.ranking.near.belonging import Belonging
 from dateline.ranking.near.geotags import SURE, Geotags
 from dateline.ranking.near.register import FAR, Register, Site
 from dateline.reading.activity import Activity
-from dateline.reading.trends import COLUMNS
 from dateline.settings import NearSettings
 
 _NEIGHBOUR_WORTH, _REGION_WORTH, _READ_WORTH = 0.4, 0.04, 0.2
@@ -25,12 +24,8 @@ class LocalReads(NamedTuple):
     counts: Floats
     expected: Floats
     """What the counts would be if the place read as the rest of the site does."""
-
-    @property
-    def marked(self) -> Flags:
-        """Read there twice as much as expected, and by more than chance."""
-        marked: Flags = self.counts >= 2 * self.expected + 2 * np.sqrt(self.expected) + 0.5
-        return marked
+    marked: Flags
+    """Read there twice as much as expected, and by more than chance."""
 
 
 class Ties:
@@ -83,12 +78,8 @@ class Ties:
 
     def reads(self, site: Site, rows: Rows, time: float) -> LocalReads:
         """The place's reads of each article."""
-        trends, column = self._activity.trends, COLUMNS.index("reads 2 d")
-        with self._shortlist.positions(rows) as position:
-            counts, total = self._activity.audiences.reads_in(site.key, position, len(rows), time)
-        elsewhere = np.maximum(trends.counts(rows, time)[column] - counts, 0)
-        expected = elsewhere * np.float32(total / (max(trends.totals(time)[column] - total, 0) + 1))
-        return LocalReads(counts, expected)
+        there = self._activity.audiences.reads_in(site.key, rows, time)
+        return LocalReads(there[:-1], *_compare(there, self._activity.trends.column("reads 2 d", rows, time)))
 
     def by_reads(self, site: Site, reads: LocalReads) -> Floats:
         """The closeness that reads give. A label has no geography, so all that is read there counts."""
@@ -97,8 +88,8 @@ class Ties:
     def reasons(self, site: Site, rows: Rows, time: float) -> Sequence[str | None]:
         """Each article's tie by its setting or its readers, or None."""
         reads = self.reads(site, rows, time)
-        popular = (reads.marked & (reads.counts >= 2.5)).tolist()
-        reasons = [f"Popular in {site.name}" if is_popular else None for is_popular in popular]
+        figures = zip(reads.marked.tolist(), reads.counts.tolist(), strict=True)
+        reasons = [f"Popular in {site.name}" if marked and count >= 2.5 else None for marked, count in figures]
         if self._geotags.used:
             for n, number in enumerate(self.setting(site, rows)[1].tolist()):
                 if number >= 0:
@@ -110,3 +101,13 @@ class Ties:
         km, name = float(self._register.bearings(site).km[number]), self._register.sites[number].name
         distance = f", {max(1, round(km)):,} km away" if 0 < km < FAR else ""
         return f"{'In' if self._geotags.is_set_in(row, number) else 'Mentions'} {name}{distance}"
+
+
+@kernel
+def _compare(there: Floats, everywhere: Floats) -> tuple[Floats, Flags]:
+    """Both hold a count for each article, and then a total."""
+    expected, marked = np.empty(len(there) - 1, np.float32), np.empty(len(there) - 1, np.bool_)
+    for n in range(len(expected)):
+        expected[n] = max(everywhere[n] - there[n], 0) * there[-1] / (max(everywhere[-1] - there[-1], 0) + 1)
+        marked[n] = there[n] >= 2 * expected[n] + 2 * np.sqrt(expected[n]) + 0.5
+    return expected, marked

@@ -1,0 +1,24 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dateline import Article
+from dateline.catalogue import Catalogue
+from dateline.ranking.candidates import Shortlist
+from dateline.reading.query import Query
+
+
+@given(st.lists(st.tuples(st.integers(0, 29), st.just(0) | st.floats(1e-6, 0.02))), st.integers(1, 12))
+def test_the_shortlist_holds_the_eligible_articles_with_the_most_votes(ballots, count):
+    catalogue = Catalogue()
+    for n in range(30):
+        catalogue.put(Article(str(n)), 0)
+    catalogue.set_withdrawn("1", True)
+    shortlist, query = Shortlist(catalogue), Query([2, 3], (), None, (), 0, 0)
+    proposal = np.array([row for row, _ in ballots], np.int32), np.array([vote for _, vote in ballots], np.float32)
+    rows = shortlist.eligible(query, proposal[0])
+    assert rows.tolist() == [row for row in dict.fromkeys(proposal[0].tolist()) if row not in (1, 2, 3)]
+    kept, votes = shortlist.strongest(rows, proposal, count), np.bincount(*proposal, minlength=30)
+    assert len(set(kept)) == len(kept) == min(count, len(rows))
+    assert votes[np.setdiff1d(rows, kept)].max(initial=0) <= 1.07 * votes[kept].min(initial=1)
+    assert (shortlist.mark(rows[:0]) == -1).all()
