@@ -26,6 +26,9 @@ def evaluate(
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the sample and the models.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
+    page: Annotated[
+        Path | None, Option("--report", metavar="FILE.html", help="Also write one page to send to an editor.")
+    ] = None,
     column: Annotated[
         list[str] | None,
         Option(metavar="ROLE=NAME", help="Name a log's column, such as article=story_ref.", rich_help_panel=_FILES),
@@ -79,12 +82,15 @@ def evaluate(
     from dateline.sources.clicks import read_clicks
 
     if protocol == "windows":
-        _refuse_unused(protocol, articles=articles, sample=sample, k=k, readers=readers, models=models)
+        _refuse_unused(protocol, articles=articles, sample=sample, k=k, readers=readers, models=models, report=page)
     else:
         _refuse_unused(protocol, windows=windows, grid_search=grid_search)
+    if page:
+        _check_page(page)
     first = None if start is None else _time(start, zone)
     settings = Settings(language=language, seed=seed)
     settings = replace(settings, warp=replace(settings.warp, threads=threads))
+    engine = Engine(settings=settings)
 
     with progress_bars() as progress:
         log = read_clicks(
@@ -107,7 +113,7 @@ def evaluate(
             result = report.evaluate(
                 log,
                 protocol,
-                engine=Engine(settings=settings),
+                engine=engine,
                 articles=read_articles(articles, columns=names, zone=zone, date_order=date_order) if articles else (),
                 models=models.replace(",", " ").split() if models else (),
                 start=first,
@@ -121,6 +127,11 @@ def evaluate(
         print(json.dumps(result.as_json() | {"left_out": log.left_out}, indent=2))
     else:
         scores.print_report(result)
+    if page and isinstance(result, report.Report):
+        from dateline.evaluation.report_page import report_page
+
+        page.write_text(report_page(result, engine, zone), encoding="utf-8")
+        console(stderr=True).print(f"Wrote {page}")
 
 
 def named_columns(pairs: list[str] | None) -> dict[str, str]:
@@ -136,6 +147,14 @@ def _refuse_unused(protocol: str, **flags: object) -> None:
     for name, value in flags.items():
         if value is not None and value is not False:
             raise InputError(f"the {protocol} protocol has no use for --{name.replace('_', '-')}; leave it out")
+
+
+def _check_page(path: Path) -> None:
+    """Before the replay, which is slow. The suffix keeps `--report clicks.csv` from overwriting a log."""
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise InputError(f"--report is {path}; give the name of a page to write, such as report.html")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent} for the report; create it first")
 
 
 def _time(text: str, zone: str) -> datetime:

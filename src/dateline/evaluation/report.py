@@ -1,7 +1,7 @@
 """A replay's answers, scored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -42,6 +42,8 @@ class Report:
     k: int
     models: dict[str, dict[str, float]]
     lifts: dict[str, dict[str, Lift | None]]
+    cases: pl.DataFrame = field(repr=False, compare=False)
+    """A row a question: the read being viewed, its `weight`, and whether the boxes, `ours` and `theirs`, hit."""
 
     def as_json(self) -> dict[str, Any]:
         """The report as plain values."""
@@ -129,6 +131,7 @@ def evaluate(
         for model, ours in gains.items()
         if model != BASELINE
     }
+    hits = {"ours": gains["default"][f"HR@{BOX}"], "theirs": gains[BASELINE][f"HR@{BOX}"], "weight": weights}
     return Report(
         protocol,
         len(log),
@@ -139,6 +142,7 @@ def evaluate(
         k,
         figures,
         lifts,
+        log.frame[questions.asked["last"]].hstack(pl.DataFrame(hits)),
     )
 
 

@@ -54,7 +54,7 @@ def localities(engine: Engine, readership: Readership, painter: Painter) -> list
         # A label such as "region-20" can be compared only if stories carry labels too.
         comparable = placed >= _FEWEST_PLACED and (spot.place is not None or settings.has_labels)
         neglected = comparable and stories <= due / 2 and due - stories >= 1.5 * due**0.5
-        position = spot.place and (spot.place.latitude, spot.place.longitude)
+        position = (spot.place.latitude, spot.place.longitude) if spot.place else None
         result.append(
             Locality(spot.name, position, count, share, stories, stories / max(placed, 1), neglected, portrait)
         )
