@@ -1,5 +1,8 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
+from real_parts import Server, start_postgresql
 
 from dateline import Engine
 from dateline.demo.newspaper import generate
@@ -24,3 +27,47 @@ def taught(newspaper):
         return engine
 
     return make
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """A real server of the tests' own."""
+    yield from start_postgresql()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """An empty database of each kind. None stands for SQLite in the data folder."""
+    return None if request.param == "sqlite" else request.getfixturevalue("postgresql").new_database()
+
+
+def _servers(tmp_path_factory):
+    started = []
+
+    def serve(*flags, data=None, settings="", database_url=None, env=None, wait=True):
+        """Start `dateline serve`. `settings` is the text of its TOML file."""
+        started.append(Server(data or tmp_path_factory.mktemp("site"), flags, settings, database_url, env))
+        return started[-1].start(wait=wait)
+
+    yield serve
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture
+def serve(tmp_path_factory):
+    """Starts real server processes, which end with the test."""
+    yield from _servers(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def serve_for_module(tmp_path_factory):
+    """Starts real server processes, which end with the module."""
+    yield from _servers(tmp_path_factory)
+
+
+def pytest_sessionfinish(session):
+    """CI installs everything, so a test that skips there is a failure."""
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("DATELINE_TESTS_MUST_RUN"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -14,7 +14,7 @@ import numpy as np
 from dateline.arrays import Floats, Rows
 from dateline.catalogue import Catalogue
 from dateline.errors import InputError, NotTrainedError
-from dateline.places import Place
+from dateline.places import Locator, Place
 from dateline.progress import Progress, silent
 from dateline.ranking import near
 from dateline.ranking.candidates import Shortlist
@@ -224,6 +224,10 @@ class Engine:
         row = self._catalogue.row_of.get(id)
         return None if row is None else self._catalogue.articles[row]
 
+    def is_out(self, id: str, now: datetime | None = None) -> bool:
+        """Whether an article is published by `now`, and neither withdrawn nor under embargo."""
+        return len(self._catalogue.eligible(_seconds(now), self._catalogue.rows([id]))) > 0
+
     def place(self, location: Location) -> Place | None:
         """What this site takes a name or a pair of coordinates to mean; None for a mere label."""
         with self._lock:
@@ -233,6 +237,18 @@ class Engine:
         """The names of an article's places: its tags, or else those that its text surely names."""
         with self._lock:
             return [site.name for site in self._near.geotags.sites(self._known([id])[0])]
+
+    def location_of(self, id: str) -> str | None:
+        """The one place that a story is set in, a town if it has one, in a form that `near` takes."""
+        with self._lock:
+            sites = self._near.geotags.sites(self._known([id])[0])
+        site = min(sites, key=lambda site: bool(site.place and site.place.is_area), default=None)
+        return site and (site.place.id if site.place else site.name)
+
+    @property
+    def locator(self) -> Locator:
+        """The site's view of the gazetteer."""
+        return self._near.register.locator
 
     def reader_vector(
         self,

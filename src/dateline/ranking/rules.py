@@ -1,6 +1,7 @@
 """Editors' rules, which have the last word on every list."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
@@ -39,15 +40,16 @@ class Desk:
         self._uncompared: dict[int, None] = {}
         self._linked: Flags = np.zeros(0, np.bool_)
         self._expires: Doubles = np.zeros(0)
+        self.rules = _NO_RULES
         self.set(_NO_RULES)
 
     def set(self, rules: Rules) -> None:
         """Apply these rules from the next list on."""
-        self.rules = rules
+        only_pins, self.rules = replace(rules, pins=self.rules.pins) == self.rules, rules
         self._sections = {section.casefold() for section in rules.evergreen_sections}
         self._evergreen = set(rules.evergreen_articles)
         self._capped = rules.one_copy or rules.most_per_section is not None or rules.most_paywalled is not None
-        self._date(list(range(len(self._catalogue))))
+        self._date([] if only_pins else list(range(len(self._catalogue))))
 
     def publish(self, rows: list[int]) -> None:
         """Take in new or edited articles, after the signals have."""

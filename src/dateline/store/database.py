@@ -27,7 +27,7 @@ _POSTGRESQL = {
 class Database:
     """`where` is the path of an SQLite file, or a URL. Opening creates or upgrades the tables."""
 
-    def __init__(self, where: Path | str) -> None:
+    def __init__(self, where: Path | str, *, create: bool = True) -> None:
         self._engine = _connect(where)
         self.is_shared = self._engine.dialect.name != "sqlite"
         """Whether other machines can use it too."""
@@ -35,8 +35,10 @@ class Database:
         self.name = f"{url.database} on {url.host or 'this machine'}" if self.is_shared else str(url.database)
         try:
             with self.reading() as connection:
-                is_current = self._format(connection) == FORMATS[-1]
-            if not is_current:
+                found = self._format(connection)
+            if not (found or create):
+                raise StoreError(f"{Path(self.name).name} is not a store of Dateline's; give a file that it wrote")
+            if found != FORMATS[-1]:
                 self._migrate()
         except StoreError:
             self.close()

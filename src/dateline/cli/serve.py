@@ -1,0 +1,40 @@
+"""`dateline serve` and `dateline doctor`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Exit, Option
+
+from dateline.cli.site import Data, SettingsFile, open_store
+from dateline.cli.terminal import console
+
+
+def serve(
+    data: Data,
+    feed: Annotated[
+        list[str] | None, Option(metavar="URL", help="A feed or a sitemap to poll; may be repeated.")
+    ] = None,
+    port: Annotated[int | None, Option(help="0 takes any free port.", show_default="8000")] = None,
+    host: Annotated[str | None, Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
+    workers: Annotated[int | None, Option(help="Processes that answer requests.", show_default="1")] = None,
+    settings: SettingsFile = None,
+) -> None:
+    """Serve the API, the widget and the newsroom."""
+    from dateline.server import launch
+    from dateline.server.config import load_config
+
+    config = load_config(data, settings, host=host, port=port, workers=workers)
+    urls = list(dict.fromkeys([*config.feeds.urls, *(feed or ())]))
+    launch.serve(data, replace(config, feeds=replace(config.feeds, urls=urls)))
+
+
+def doctor(data: Data, settings: SettingsFile = None) -> None:
+    """Say what is wrong with a site. The exit status is 1 if anything is."""
+    from dateline.server.config import load_config
+    from dateline.server.health import examine
+
+    with open_store(data, settings, create=False) as store:
+        checks = examine(store, load_config(data, settings))
+    for subject, is_well, message in checks:
+        console().print(f"{'ok' if is_well else 'WRONG':6}{subject:9}{message}", soft_wrap=True)
+    raise Exit(0 if all(check.is_well for check in checks) else 1)

@@ -1,0 +1,203 @@
+"""The routes that need the key: articles, rules, experiments, erasure and figures."""
+
+import asyncio
+import json
+from collections import Counter
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from dateline.records import LONGEST_LABEL, Article
+from dateline.server import editing, metrics, schemas
+from dateline.server.gate import JSON
+from dateline.server.schemas import Body
+from dateline.server.service import Service, client_of, service_of
+from dateline.server.site import Decision, Trial
+from dateline.settings.experiments import Arm
+from dateline.settings.rules import Box
+from dateline.store import erasure, events
+
+
+async def _require_key(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
+    if not client_of(request).has_key:
+        message = "this route needs the admin key; send it as Authorization: Bearer KEY"
+        raise HTTPException(401, message, {"www-authenticate": "Bearer"})
+
+
+router = APIRouter(tags=["With the key"], dependencies=[Depends(_require_key)])
+
+_Story = Annotated[str, Path(min_length=1, max_length=LONGEST_LABEL, description="An id or a URL, percent-encoded.")]
+_ARTICLES = Body(list[schemas.ArticleIn], schemas.MOST_EVENTS_WITH_KEY)
+_RULES, _EMBARGO, _PIN = Body(schemas.RulesIn), Body(schemas.EmbargoIn), Body(schemas.PinIn)
+_EXPERIMENT, _ERASURE = Body(schemas.ExperimentIn), Body(schemas.ErasureIn)
+_AUTHOR = "API"
+
+
+@router.post("/v1/articles", openapi_extra=_ARTICLES.openapi)
+async def publish(request: Request) -> Response:
+    """Add or correct articles. They can be recommended from the next request."""
+    now, given = datetime.now(UTC), await _ARTICLES.of(request)
+    articles = [Article(**article.model_dump(exclude_none=True)) for article in given]
+    articles = [article if article.published else replace(article, published=now) for article in articles]
+    await service_of(request).edit(*map(events.Published, articles))
+    return JSON({"stored": len(articles)})
+
+
+@router.get("/v1/articles/{id:path}")
+async def article(request: Request, id: _Story) -> Response:
+    """An article as the site holds it, with the places that it is taken to be about."""
+    site = service_of(request).site
+    if not (known := site.directory.find(id, loosely=True)):
+        raise HTTPException(404, "there is no such article; check its id or URL")
+    facts = {"withdrawn": known in site.withdrawn, "places": site.engine.places_of(known)}
+    return JSON({"article": site.engine.article(known), **facts})
+
+
+@router.delete("/v1/articles/{id:path}")
+async def take_down(request: Request, id: _Story) -> Response:
+    """Take a story out of every list. If it is not `known`, the takedown waits for it."""
+    return await _decided(service_of(request), events.Withdrawn(id))
+
+
+@router.delete("/v1/takedowns/{id:path}")
+async def restore(request: Request, id: _Story) -> Response:
+    """Undo a takedown."""
+    return await _decided(service_of(request), events.Restored(id))
+
+
+@router.put("/v1/embargoes/{id:path}", openapi_extra=_EMBARGO.openapi)
+async def embargo(request: Request, id: _Story) -> Response:
+    """Hold a story back until a time, whatever its feed says."""
+    return await _decided(service_of(request), events.Embargoed(id, (await _EMBARGO.of(request)).until))
+
+
+@router.delete("/v1/embargoes/{id:path}")
+async def lift_embargo(request: Request, id: _Story) -> Response:
+    """Lift an embargo early."""
+    return await _decided(service_of(request), events.Embargoed(id, None))
+
+
+@router.put("/v1/pins/{id:path}", openapi_extra=_PIN.openapi)
+async def pin(request: Request, id: _Story) -> Response:
+    """Put a story first in a box until a time."""
+    given = await _PIN.of(request)
+    await editing.pin(service_of(request), id, given.box, given.until, _AUTHOR)
+    return await rules(request)
+
+
+@router.delete("/v1/pins/{id:path}")
+async def unpin(request: Request, id: _Story, box: Box = "next") -> Response:
+    """Take a pin out early."""
+    return await _decided(service_of(request), events.Pinned(id, box, None))
+
+
+async def _decided(service: Service, event: Decision) -> Response:
+    await service.edit(event)
+    known = service.site.directory.find(event.id, loosely=True)
+    return JSON({"id": known or event.id, "known": bool(known)})
+
+
+@router.get("/v1/rules")
+async def rules(request: Request) -> Response:
+    """The rules, pins, embargoes and takedowns in force."""
+    site, now = service_of(request).site, datetime.now(UTC)
+    return JSON(
+        {name: getattr(site.engine.rules, name) for name in schemas.RulesIn.model_fields}
+        | {
+            "pins": [pin for pin in site.engine.rules.pins if pin.until > now],
+            "embargoes": {id: until for id, until in site.embargoes.items() if until > now},
+            "takedowns": site.withdrawn,
+        }
+    )
+
+
+@router.patch("/v1/rules", openapi_extra=_RULES.openapi)
+async def change_rules(request: Request) -> Response:
+    """Change some of the rules."""
+    await editing.change_rules(service_of(request), (await _RULES.of(request)).model_dump(exclude_unset=True), _AUTHOR)
+    return await rules(request)
+
+
+@router.get("/v1/decisions")
+async def decisions(request: Request, before: Annotated[int, Query(ge=1, le=2**53)] = 2**53) -> Response:
+    """The log of takedowns, rules and experiments: the newest hundred before a position."""
+    entries = await asyncio.to_thread(service_of(request).store.log.decisions, 100, before)
+    facts = ({"position": e.position, "time": e.time, "kind": e.kind, "author": e.author} for e in entries)
+    return JSON({"items": [fact | json.loads(entry.body) for fact, entry in zip(facts, entries, strict=True)]})
+
+
+@router.get("/v1/experiments")
+async def experiments(request: Request) -> Response:
+    """The newest twenty experiments, with their results so far."""
+    service = service_of(request)
+    return JSON({"items": [await _reported(service, trial) for trial in list(service.site.trials.values())[:-21:-1]]})
+
+
+@router.post("/v1/experiments", openapi_extra=_EXPERIMENT.openapi)
+async def start_experiment(request: Request) -> Response:
+    """Start a test against most read. It ends any other in the same box."""
+    service, given = service_of(request), await _EXPERIMENT.of(request)
+    arms = [Arm(arm.model, arm.serendipity) for arm in given.arms]
+    experiment = await editing.start_experiment(service, given.name, given.box, arms, _AUTHOR)
+    return JSON(await _reported(service, service.site.trials[experiment.id]))
+
+
+@router.delete("/v1/experiments/{id}")
+async def end_experiment(request: Request, id: str) -> Response:
+    """End an experiment. Its results stay."""
+    service = service_of(request)
+    if id not in service.site.trials:
+        raise HTTPException(404, "there is no such experiment; GET /v1/experiments lists them")
+    await service.edit(events.ExperimentEnded(id))
+    return JSON(await _reported(service, service.site.trials[id]))
+
+
+async def _reported(service: Service, trial: Trial) -> dict[str, Any]:
+    facts = {name: getattr(trial.experiment, name) for name in ("id", "name", "box", "arms")}
+    result = await editing.result_of(service, trial)
+    return facts | {"started": trial.started, "ended": trial.ended, "result": result.as_json()}
+
+
+@router.post("/v1/erasures", openapi_extra=_ERASURE.openapi)
+async def erase(request: Request) -> Response:
+    """Erase sessions and readers: their rows, their stored points, and the snapshots that hold them."""
+    given, store = await _ERASURE.of(request), service_of(request).store
+    if not (given.sessions or given.readers):
+        raise HTTPException(422, "name at least one session or reader")
+    return JSON(
+        {"erased": await asyncio.to_thread(erasure.erase, store, sessions=given.sessions, readers=given.readers)}
+    )
+
+
+@router.get("/v1/stats")
+async def stats(request: Request) -> Response:
+    """What is stored, how much of it has yet to be learned, and the last day's counts."""
+    service, counts = service_of(request), Counter[str]()
+    await service.store_counts()
+    head = await asyncio.to_thread(service.store.log.head)
+    await service.follower.level(head.editorial)
+    for _, name, value in await asyncio.to_thread(service.store.log.counts, datetime.now(UTC) - timedelta(hours=23)):
+        counts[name] += value
+    site = service.site
+    stored = {"articles": site.articles, "reads": head.reads, "takedowns": len(site.withdrawn)}
+    return JSON(stored | {"behind": max(0, head.traffic - site.traffic), "models": site.models, "last_day": counts})
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def prometheus(request: Request) -> Response:
+    """Metrics for Prometheus."""
+    service = service_of(request)
+    site, follower = service.site, service.follower
+    gauges = {
+        "articles": ("Articles stored", site.articles),
+        "reads": ("Reads stored", follower.head.reads),
+        "events_behind": ("Stored traffic that has yet to be learned", max(0, follower.head.traffic - site.traffic)),
+        "ready": ("1 when takedowns are known to be up to date", follower.is_ready),
+        "writable": ("1 unless the last write failed", not service.writer.failure),
+        "trained_timestamp_seconds": ("When the batch models last changed", site.trained),
+    }
+    return Response(metrics.exposition(service.shared.meters, gauges), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,120 @@
+"""The public routes by which pages report reads, and boxes seen and clicked."""
+
+from collections import Counter
+from datetime import UTC, datetime
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from dateline.records import Read
+from dateline.server.box_routes import context_label
+from dateline.server.clients import Client
+from dateline.server.gate import JSON, charge
+from dateline.server.schemas import MOST_EVENTS, MOST_EVENTS_WITH_KEY, Body, BoxIn, ReadIn, Receipt
+from dateline.server.service import Service, client_of, service_of
+from dateline.settings.experiments import Experiment
+from dateline.sources.bots import is_crawler, not_a_story
+from dateline.sources.identity import is_address
+from dateline.store.events import BoxUsed, WasRead, digest
+from dateline.store.log import Batch, Outcome
+
+router = APIRouter(tags=["Beacon"])
+
+_READS, _BOXES = Body(list[ReadIn], MOST_EVENTS_WITH_KEY), Body(list[BoxIn], MOST_EVENTS_WITH_KEY)
+_HOUR = 3_600
+_READS_OF_A_STORY = {"burst": 3, "seconds_each": 2 * _HOUR}
+_NEW_SESSIONS = {"burst": 30, "seconds_each": 120}
+_BOX_EVENTS = {"burst": 200, "seconds_each": 5}
+
+
+@router.post("/v1/reads", response_model=Receipt, openapi_extra=_READS.openapi)
+async def reads(request: Request) -> Response:
+    """Report reads. The answer comes once they are on disk."""
+    service, client, given = service_of(request), client_of(request), await _READS.of(request)
+    batch, left_out, now = Batch(), _screen(service, client, len(given)), datetime.now(UTC)
+    site = service.site
+    for read in () if left_out else given:
+        if (article := site.directory.find(read.article, loosely=True)) is None:
+            left_out[(is_address(read.article) and not_a_story(read.article)) or "unknown page"] += 1
+            continue
+        session = None if client.objects else read.session or None
+        stored = Read(
+            session,
+            article,
+            now,
+            service.place(read.place or client.location),
+            service.reader(read.reader, client) if session or client.has_key else None,
+            {name: context_label(label) for name, label in (read.context or {}).items() if label},
+            read.via or None,
+            site.directory.find(read.previous, loosely=True) if read.previous else None,
+        )
+        surplus = not client.has_key and bool(
+            service.shared.reads.take(f"{client.address} {article}", count=1, **_READS_OF_A_STORY)
+        )
+        batch.add(WasRead(stored, surplus=surplus))
+        if surplus:
+            batch.counts["surplus reads"] += 1
+        elif session and site.running and _is_believed(service, client, session):
+            batch.outcomes += [_outcome(each, session, reads=1) for each in site.running.values()]
+    batch.counts["beacon"] += len(batch.traffic)
+    if left_out["unknown page"]:
+        await service.saw_unknown_page()
+    return await _stored(service, batch, left_out)
+
+
+@router.post("/v1/boxes", response_model=Receipt, openapi_extra=_BOXES.openapi)
+async def boxes(request: Request) -> Response:
+    """Report that a box came into view, or that one of its items was clicked."""
+    service, client, given = service_of(request), client_of(request), await _BOXES.of(request)
+    batch, left_out, now = Batch(), _screen(service, client, len(given)), datetime.now(UTC)
+    site = service.site
+    for use in () if left_out else given:
+        items = tuple(filter(None, map(site.directory.find, use.items)))
+        if not items or not (client.has_key or not service.shared.boxes.take(client.address, count=1, **_BOX_EVENTS)):
+            left_out["too many from one client" if items else "unknown page"] += 1
+            continue
+        session, experiment = None if client.objects else use.session or None, site.running.get(use.box)
+        batch.add(BoxUsed(use.box, use.action, items, now, session))
+        batch.counts[f"{use.box} {use.action}"] += 1
+        if experiment and use.experiment in (experiment.id, None):
+            seen = int(use.action == "seen")
+            if session and _is_believed(service, client, session):
+                batch.outcomes.append(_outcome(experiment, session, seen=seen, clicks=1 - seen))
+            else:
+                batch.counts[f"experiment {experiment.id} left out"] += seen
+    return await _stored(service, batch, left_out)
+
+
+def _screen(service: Service, client: Client, count: int) -> Counter[str]:
+    """Refuse too many events, and say why all of them are left out, if they are."""
+    if count > MOST_EVENTS and not client.has_key:
+        raise HTTPException(422, f"the list has {count:,} events; send {MOST_EVENTS} at most, or send the key")
+    charge(service, client, count - 1)
+    headers = client.headers
+    purpose = b"".join(headers.get(name, b"") for name in (b"sec-purpose", b"purpose", b"x-purpose", b"x-moz"))
+    if any(word in purpose.lower() for word in (b"prefetch", b"prerender", b"preview")):
+        return Counter({"prefetch": count})
+    if is_crawler(headers.get(b"user-agent", b"").decode("latin-1"), libraries=False):
+        return Counter({"crawler": count})
+    return Counter()
+
+
+def _is_believed(service: Service, client: Client, session: str) -> bool:
+    """Whether a session may count in an experiment. One client can start only so many."""
+    shared, key = service.shared, f"{client.address} {session}"
+    if client.has_key or shared.sessions.is_used(key):
+        return True
+    if shared.new_sessions.take(client.address, count=1, **_NEW_SESSIONS):
+        return False
+    shared.sessions.take(key, burst=1, seconds_each=4 * _HOUR)
+    return True
+
+
+def _outcome(experiment: Experiment, session: str, **added: int) -> Outcome:
+    return Outcome(experiment.id, digest(session), experiment.arm_of(session), **added)
+
+
+async def _stored(service: Service, batch: Batch, left_out: Counter[str]) -> Response:
+    service.counts.update({f"left out: {reason}": count for reason, count in left_out.items()})
+    if batch.traffic:
+        await service.writer.write(batch)
+    return JSON({"stored": len(batch.traffic), "left_out": +left_out})

@@ -1,0 +1,138 @@
+"""The public routes that fill the two boxes."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote_plus
+
+from fastapi import APIRouter, Request, Response
+
+from dateline.errors import NotTrainedError
+from dateline.records import Recommendation
+from dateline.server.clients import Client
+from dateline.server.gate import JSON
+from dateline.server.schemas import Answer, Asking, query_openapi
+from dateline.server.service import Service, client_of, service_of
+from dateline.server.site import alias
+from dateline.settings.experiments import CONTROL, Arm
+from dateline.settings.rules import Box
+
+router = APIRouter(tags=["Boxes"])
+
+_NOT_FOR_NEAR = ("reader", "serendipity", "device", "referrer")
+_HOST = re.compile(r"[\w-]+://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
+
+
+@router.get("/v1/recommendations", response_model=Answer, openapi_extra=query_openapi(Asking))
+async def read_next(request: Request) -> Response:
+    """What to read next. With a `reader` and no history, their front page."""
+    service, client, asking = service_of(request), client_of(request), _asking(request)
+    source, place = next(_places(service, client, asking, "next"), ("", None))
+    arm, experiment = _arm(service, client, asking, "next")
+    items = _list(service, client, asking, "next", arm, place)
+    return _answer(service, items, source, place, experiment)
+
+
+@router.get("/v1/near", response_model=Answer, openapi_extra=query_openapi(Asking, without=_NOT_FOR_NEAR))
+async def near_you(request: Request) -> Response:
+    """The news of a place. With none given, the first that has any of: the story's, the CDN's guess, the site's."""
+    service, client, asking = service_of(request), client_of(request), _asking(request)
+    arm, experiment = _arm(service, client, asking, "near")
+    for source, place in _places(service, client, asking, "near"):
+        items = _list(service, client, asking, "near", arm, place)
+        if items or source == "reader":
+            return _answer(service, items, source, place, experiment)
+    return _answer(service, [], "", None, experiment)
+
+
+def context_label(text: str) -> str:
+    """An address is cut to its host, since the rest may tell who the reader is.
+
+    >>> context_label("https://www.search.example/?q=my+name"), context_label("phone")
+    ('search.example', 'phone')
+    """
+    return (found[1] if (found := _HOST.match(text)) else text)[:200]
+
+
+def _asking(request: Request) -> Asking:
+    """FastAPI's own reading of a query takes as long as a recommendation does."""
+    values: dict[str, Any] = {"history": [], "exclude": []}
+    for pair in request.scope["query_string"].decode(errors="replace").split("&"):
+        name, _, value = pair.partition("=")
+        if name in ("history", "exclude"):
+            values[name].append(unquote_plus(value))
+        elif value:
+            values[name] = unquote_plus(value)
+    return Asking.model_validate(values)
+
+
+def _places(service: Service, client: Client, asking: Asking, box: Box) -> Iterator[tuple[str, str | None]]:
+    """Where the reader may be, surest first."""
+    site = service.site
+    if asking.place:
+        yield "reader", service.place(asking.place)
+    story = box == "near" and asking.history and site.directory.find(asking.history[-1], loosely=True)
+    if story and site.engine.is_out(story) and (place := site.engine.location_of(story)):
+        yield "story", place
+    if place := service.place(client.location):
+        yield "network", place
+    if box == "near" and (place := service.place(service.config.places.home) or site.home()):
+        yield "site", place
+
+
+def _arm(service: Service, client: Client, asking: Asking, box: Box) -> tuple[Arm, str | None]:
+    """How to fill the box, and the experiment that is running in it."""
+    config, experiment = service.config, service.site.running.get(box)
+    if experiment and asking.session and not client.objects:
+        return experiment.arms[experiment.arm_of(asking.session)], experiment.id
+    dial = config.serendipity if asking.serendipity is None else asking.serendipity
+    return Arm(config.next_model if box == "next" else config.near_model, dial), experiment.id if experiment else None
+
+
+def _list(
+    service: Service, client: Client, asking: Asking, box: Box, arm: Arm, place: str | None
+) -> list[Recommendation]:
+    site = service.site
+    history = [site.id_of(name) for name in asking.history if name]
+    unwanted = {site.id_of(name) for name in asking.exclude if name}
+    try:
+        if box == "next" or arm == CONTROL:
+            reader = service.reader(asking.reader, client)
+            context = {"device": context_label(asking.device), "referrer": context_label(asking.referrer)}
+            items = site.engine.recommend(
+                history,
+                place,
+                reader and alias(reader),
+                context,
+                asking.k + len(unwanted),
+                arm.serendipity,
+                model=arm.model,
+            )
+        else:
+            unwanted.update(history)
+            items = site.engine.near(place, asking.k + len(unwanted), model=arm.model) if place else []
+    except NotTrainedError:  # until its first training ends
+        return _list(service, client, asking, box, Arm("default", arm.serendipity), place)
+    return [item for item in items if item.article.id not in unwanted][: asking.k]
+
+
+def _answer(
+    service: Service, items: list[Recommendation], source: str, place: str | None, experiment: str | None
+) -> Response:
+    known = service.site.engine.place(place) if place else None
+    where = place and {"id": known.id if known else place, "name": known.name if known else place, "source": source}
+    shown = [
+        {
+            "id": (article := item.article).id,
+            "title": article.title,
+            "url": article.url,
+            "score": item.score,
+            "reason": service.translate(item.reason),
+            "image": article.image,
+            "section": article.section,
+            "published": article.published,
+            "paywalled": article.paywalled,
+        }
+        for item in items
+    ]
+    return JSON({"items": shown, "place": where, "experiment": experiment})

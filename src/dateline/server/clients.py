@@ -1,0 +1,95 @@
+"""Who is asking, as far as the request can be trusted to say. Addresses stay in memory."""
+
+import hmac
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from ipaddress import IPv6Address, ip_address, ip_network
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from dateline.records import Location, checked_location
+
+_GEOLOCATION = (
+    (b"cf-iplatitude", b"cf-iplongitude", b"cf-ipcity"),
+    (b"cloudfront-viewer-latitude", b"cloudfront-viewer-longitude", b"cloudfront-viewer-city"),
+    (b"x-vercel-ip-latitude", b"x-vercel-ip-longitude", b"x-vercel-ip-city"),
+)
+_MOST_HOPS = 10
+_WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|([\d.]+):\d+")
+
+
+class Client(NamedTuple):
+    """`address` is an IPv4 address or an IPv6 network, since one home has a whole /64."""
+
+    address: str
+    has_key: bool
+    is_proxied: bool
+    headers: Mapping[bytes, bytes]
+
+    @property
+    def objects(self) -> bool:
+        """Whether the browser sends Global Privacy Control."""
+        return self.headers.get(b"sec-gpc") == b"1"
+
+    @property
+    def location(self) -> Location | None:
+        """Where a CDN takes the reader to be."""
+        headers = self.headers
+        for north, east, city in _GEOLOCATION if self.is_proxied else ():
+            if north in headers and east in headers:
+                with suppress(ValueError):
+                    return checked_location((float(headers[north]), float(headers[east])))
+            if name := headers.get(city):
+                return unquote(name[:200].decode(errors="replace"))
+        return None
+
+
+class Clients:
+    """Believes X-Forwarded-For only as far back as it passed through the site's own proxies."""
+
+    def __init__(self, proxies: Sequence[str], key: str) -> None:
+        self._proxies = [ip_network(proxy) for proxy in proxies]
+        self._key = key.encode()
+        self._parse = lru_cache(4_096)(self._parsed)
+
+    def of(self, peer: str, pairs: Sequence[tuple[bytes, bytes]]) -> Client:
+        """From the connection's address and the request's headers."""
+        headers = dict(pairs)
+        address, is_proxied = self._parse(peer)
+        if is_proxied and (b"x-forwarded-for" in headers or b"x-real-ip" in headers):
+            forwarded = b",".join([value for name, value in pairs if name == b"x-forwarded-for"])
+            for hop in (forwarded or headers.get(b"x-real-ip", b"")).split(b",")[: -_MOST_HOPS - 1 : -1]:
+                address, is_proxy = self._parse(hop.strip()[:60].decode("latin-1"))
+                if not is_proxy:
+                    break
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        has_key = bool(self._key) and scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._key)
+        return Client(address, has_key, is_proxied, headers)
+
+    def _parsed(self, text: str) -> tuple[str, bool]:
+        """The client that an address stands for, and whether it is one of the proxies."""
+        try:
+            address = ip_address(found[1] or found[2] if (found := _WITH_PORT.fullmatch(text)) else text)
+        except ValueError:
+            return "unknown", False
+        if isinstance(address, IPv6Address):
+            address = address.ipv4_mapped or address
+        name = f"{int(address) >> 64:x}" if address.version == 6 else str(address)
+        return name, any(address in network for network in self._proxies)
+
+
+def sign(reader: str, secret: str) -> str:
+    """The token by which a page may name a signed-in reader.
+
+    >>> verified(sign("r.7", "secret"), "secret"), verified(sign("r.7", "guess"), "secret"), verified("r", None)
+    ('r.7', None, None)
+    """
+    return f"{reader}.{hmac.digest(secret.encode(), reader.encode(), 'sha256').hex()}"
+
+
+def verified(token: str, secret: str | None) -> str | None:
+    """The reader that a token names, if the publisher signed it."""
+    reader = token.rpartition(".")[0]
+    return reader if reader and secret and hmac.compare_digest(sign(reader, secret).encode(), token.encode()) else None

@@ -1,0 +1,70 @@
+"""Editors' decisions, checked and stored. The API and the newsroom both come through here."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from dateline.errors import InputError
+from dateline.ranking import near, read_next, training
+from dateline.server.service import Service
+from dateline.server.site import Trial
+from dateline.settings import Rules
+from dateline.settings.experiments import CONTROL, Arm, Experiment
+from dateline.settings.rules import Box
+from dateline.store import events
+
+
+async def change_rules(service: Service, changes: Mapping[str, Any], author: str) -> None:
+    """Change the named fields of `Rules`."""
+    changes = dict(changes)
+    if names := changes.get("evergreen_articles"):
+        changes["evergreen_articles"] = [service.site.directory.find(name, loosely=True) or name for name in names]
+    await service.edit(events.RulesChanged(Rules(**changes), tuple(changes)), author=author)
+
+
+async def pin(service: Service, name: str, box: Box, until: datetime, author: str) -> None:
+    """Pin a story, named by its id or its address."""
+    id = service.site.directory.find(name, loosely=True)
+    if id is None:
+        raise InputError(f"there is no story {name!r:.80}; publish it first, or check its id or address")
+    if until <= datetime.now(UTC):
+        raise InputError(f"the pin would have ended already, at {until:%Y-%m-%d %H:%M %Z}; give a later time")
+    await service.edit(events.Pinned(id, box, until), author=author)
+
+
+def models_for(service: Service, box: Box) -> list[str]:
+    """The models that can fill a box now."""
+    models = read_next.MODELS if box == "next" else (CONTROL.model, *near.MODELS)
+    ready = ("default", *service.site.models)
+    return [model for model in models if model in ready or model not in training.BATCH_MODELS]
+
+
+async def start_experiment(service: Service, name: str, box: Box, arms: Sequence[Arm], author: str) -> Experiment:
+    """Start a test of `arms` against most read. It ends any other in the same box."""
+    ready = models_for(service, box)
+    for arm in arms:
+        if arm.model not in ready:
+            remedy = f"give one of {', '.join(ready)}, or list it under other_models in the settings and let it train"
+            raise InputError(f"the model {arm.model!r:.60} cannot fill this box; {remedy}")
+        if box == "near" and arm.serendipity:
+            raise InputError("Near you has no serendipity; leave it out")
+    experiment = Experiment(secrets.token_hex(6), name, box, (CONTROL, *(arm for arm in arms if arm != CONTROL)))
+    await service.edit(events.ExperimentStarted(experiment), author=author)
+    return experiment
+
+
+async def result_of(service: Service, trial: Trial) -> Any:
+    """An experiment's figures and verdict."""
+    from dateline.evaluation.experiments import judge
+    from dateline.store.outcomes import totals
+
+    def judged() -> Any:
+        store, experiment = service.store, trial.experiment
+        name = f"experiment {experiment.id} left out"
+        left_out = sum(value for _, each, value in store.log.counts(trial.started) if each == name)
+        sums = totals(store.database, experiment.id)
+        return judge(experiment, sums, left_out, trial.started, trial.ended or datetime.now(UTC))
+
+    return await asyncio.to_thread(judged)

@@ -1,0 +1,168 @@
+"""Keeps a served site level with the log.
+
+It shares the event loop with the requests, and gives way every millisecond. So one thread changes the engine, every
+request sees it whole, and none waits long.
+"""
+
+import asyncio
+import gc
+import logging
+import time
+from contextlib import suppress
+
+from dateline.errors import StoreError
+from dateline.server import recovery
+from dateline.server.config import Config
+from dateline.server.site import Site
+from dateline.store.log import PAGE, Entry, Head
+from dateline.store.site_store import Store
+
+POLL_SECONDS = 0.1
+_SLICE_SECONDS = 0.001
+_SURE_SECONDS, _READY_SECONDS = 0.8, 3.0
+_SNAPSHOT_POLL_SECONDS = 2.0
+_WORTH_A_SNAPSHOT = 5_000
+
+_log = logging.getLogger("dateline")
+
+
+class Follower:
+    """`site` is replaced whole when the trainer has new batch models, so read it afresh for each request."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store, self._config = store, config
+        self.site = recovery.open_site(store, config)
+        self.head = store.log.head()
+        self.failure: str | None = None
+        """Why the log cannot be read just now."""
+        self.started = asyncio.Event()
+        """Set once the traffic that was there at start-up has been learned."""
+        self._level_at = -float("inf")
+        """When every editorial event was last known to have been applied."""
+        self._wanted, self._stepped = asyncio.Event(), asyncio.Event()
+        self._slice_began = 0.0
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether start-up is over, and takedowns are known to be up to date."""
+        return self.started.is_set() and time.monotonic() - self._level_at < _READY_SECONDS
+
+    def is_behind(self, position: int) -> bool:
+        """Whether a request should wait: for an editorial position, or because this process has been held up."""
+        late = time.monotonic() - self._level_at > _SURE_SECONDS
+        return (late or self.site.editorial < position) and not self.failure
+
+    async def level(self, position: int = 0, *, seconds: float | None = None) -> None:
+        """Wait until no longer behind. After `seconds`, a silent database counts as lost, so others do not wait."""
+        try:
+            async with asyncio.timeout(seconds):
+                while self.is_behind(position):
+                    self._wanted.set()
+                    await self._stepped.wait()
+        except TimeoutError:
+            self.failure = "the database is slow to answer"
+
+    async def follow(self, *, saves: bool) -> None:
+        """Run until cancelled. With `saves`, a long start-up ends with a snapshot, so that the next is short."""
+        goal = self.head.traffic
+        while True:
+            self._wanted.clear()
+            try:
+                more = await self._step(self.site)
+                if self.failure:
+                    _log.warning("The database answers again")
+                self.failure = None
+            except StoreError as error:
+                if self.failure != str(error):
+                    _log.error("Recommendations go on, but %s", error)
+                self.failure, more = str(error), False
+            if not self.started.is_set() and self.site.traffic >= goal and self._level_at > 0:
+                if saves:
+                    self.save()
+                _settle()
+                self.started.set()
+            self._stepped.set()
+            self._stepped = asyncio.Event()
+            if not more:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wanted.wait(), POLL_SECONDS)
+
+    async def take_new_models(self) -> None:
+        """Run until cancelled. The trainer's site is loaded and brought level on the side, and then takes over."""
+        await self.started.wait()
+        while True:
+            await asyncio.sleep(_SNAPSHOT_POLL_SECONDS)
+            with suppress(StoreError):
+                if site := await self._newly_trained():
+                    while site.editorial < self.site.editorial or site.traffic < self.site.traffic:
+                        await self._step(site)
+                    self.site = site
+                    _log.info("Now serving the newly trained %s", ", ".join(site.models))
+                    _settle()
+
+    def save(self) -> None:
+        """Write a snapshot if that spares the next start much work. It holds up the event loop."""
+        try:
+            last, site = recovery.usable(self._store, self._config), self.site
+            unsaved = site.traffic + 10 * site.editorial - (last.traffic + 10 * last.editorial if last else 0)
+            if unsaved > _WORTH_A_SNAPSHOT and not (last and last.trained > site.trained):
+                recovery.save(self._store, self._config, site)
+        except (StoreError, OSError) as error:
+            _log.warning("No snapshot was written (%s), so the next start will be slower", error)
+
+    async def _newly_trained(self) -> Site | None:
+        manifest = await asyncio.to_thread(recovery.usable, self._store, self._config)
+        if not manifest or manifest.trained <= self.site.trained:
+            return None
+        steps = recovery.loading(self._store, self._config, manifest)
+        try:
+            while True:
+                next(steps)
+                await self._give_way()
+        except StopIteration as end:
+            site: Site | None = end.value
+            return site
+
+    async def _step(self, site: Site) -> bool:
+        """Apply a page or so, editorial events first, and say whether more is waiting."""
+        asked = time.monotonic()
+        head, editorial, traffic = await asyncio.to_thread(self._fetch, site.editorial, site.traffic)
+        self._slice_began = time.monotonic()
+        # With nothing among them that takes a story out, requests need not wait for a long run of publications.
+        is_safe = site is self.site and len(editorial) < PAGE and all(e.kind == "publication" for e in editorial)
+        for entry in editorial:
+            site.apply(entry, editorial=True)
+            if is_safe and self.started.is_set():
+                self._level_at = time.monotonic()
+            await self._give_way()
+        if len(editorial) == PAGE:
+            return True
+        if site is self.site:
+            self.head, self._level_at = head, max(asked, self._level_at)
+        for entry in traffic:
+            site.apply(entry, editorial=False)
+            await self._give_way()
+            if self._wanted.is_set() or time.monotonic() - asked > 2 * POLL_SECONDS:
+                return True
+        if len(traffic) < PAGE:  # the last rows may have been deleted
+            site.traffic = max(site.traffic, head.traffic)
+        return len(traffic) == PAGE
+
+    def _fetch(self, editorial: int, traffic: int) -> tuple[Head, list[Entry], list[Entry]]:
+        """Traffic is fetched first, so that no read comes before the publication of its story."""
+        log = self._store.log
+        head = log.head()
+        reads = log.traffic(traffic) if head.traffic > traffic else []
+        return head, log.editorial(editorial) if reads or head.editorial > editorial else [], reads
+
+    async def _give_way(self) -> None:
+        if time.monotonic() - self._slice_began > _SLICE_SECONDS:
+            await asyncio.sleep(0)
+            self._slice_began = time.monotonic()
+
+
+def _settle() -> None:
+    """Free the site that was replaced, and spare later collections a walk through the one that stays."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

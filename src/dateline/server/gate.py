@@ -1,0 +1,130 @@
+"""What every request passes: the limits, the headers of every answer, one shape for errors, and the metrics."""
+
+import logging
+import time
+from collections.abc import Mapping
+from math import ceil
+
+from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from dateline.server import metrics
+from dateline.server.clients import Client, Clients
+from dateline.server.service import Service
+
+LARGEST_BODY, LARGEST_BODY_WITH_KEY = 2**18, 2**25
+LONGEST_QUERY = 2**15
+_WAIT_SECONDS = 1.0
+_PUBLIC = {
+    "/v1/recommendations",
+    "/v1/near",
+    "/v1/reads",
+    "/v1/boxes",
+    "/v1/places",
+    "/v1/places/nearest",
+    "/widget.js",
+}
+_ANY_ORIGIN = [(b"access-control-allow-origin", b"*"), (b"cross-origin-resource-policy", b"cross-origin")]
+_PREFLIGHT = {
+    "access-control-allow-methods": "GET, POST",
+    "access-control-allow-headers": "content-type",
+    "access-control-max-age": "86400",
+}
+
+_log = logging.getLogger("dateline")
+
+
+class JSON(Response):
+    """Any value that pydantic can write, such as an `Article`."""
+
+    media_type = "application/json"
+
+    def render(self, content: object) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    """The one shape of an error."""
+    return JSON({"error": {"status": status, "message": message.encode(errors="replace").decode()}}, status, headers)
+
+
+def charge(service: Service, client: Client, count: int = 1) -> None:
+    """Take from a client's allowance of requests, or refuse. A request with the key is exempt."""
+    config = service.config
+    if not client.has_key and count > 0:
+        pace, count = 1 / config.requests_per_second, min(count, config.burst - 1) or 1
+        if wait := service.shared.requests.take(client.address, burst=config.burst, seconds_each=pace, count=count):
+            service.counts["refused: too many requests"] += 1
+            limit = f"a client may send {config.requests_per_second:g} requests or reads a second"
+            raise HTTPException(429, f"{limit}; wait, or send the key", {"retry-after": str(ceil(wait))})
+
+
+class Gate:
+    """ASGI middleware. It puts the service and the client in each request's scope."""
+
+    def __init__(self, app: ASGIApp, service: Service, worker: int) -> None:
+        self._app, self._service, self._meter = app, service, service.shared.meters[worker]
+        self._clients = Clients(service.config.proxies, service.config.admin_key or "")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began, status, path = time.perf_counter(), 0, scope["path"]
+
+        async def answer(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, headers = message["status"], message["headers"]
+                added = [(b"x-content-type-options", b"nosniff"), *(_ANY_ORIGIN if path in _PUBLIC else ())]
+                # Answers are personal, and a takedown must hold from the next request.
+                if b"cache-control" not in dict(headers):
+                    added.append((b"cache-control", b"private, no-store"))
+                message["headers"] = [*headers, *added]
+            await send(message)
+
+        try:
+            await self._admit(scope, receive, answer)
+        except HTTPException as error:
+            await refusal(error.status_code, error.detail, error.headers)(scope, receive, answer)
+        except Exception:
+            _log.exception("A request to %r failed", getattr(scope.get("route"), "path", "the server"))
+            if not status:
+                await refusal(500, "Dateline failed; its log has the cause")(scope, receive, answer)
+        metrics.record(self._meter, path, status, time.perf_counter() - began)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        service, path = self._service, scope["path"]
+        client = self._clients.of((scope.get("client") or ("",))[0], scope["headers"])
+        scope["service"], scope["asker"] = service, client
+        if path != "/healthz":
+            charge(service, client)
+            if service.follower.is_behind(position := service.shared.editorial.value):
+                await service.follower.level(position, seconds=_WAIT_SECONDS)
+        if len(scope["query_string"]) > LONGEST_QUERY:
+            raise HTTPException(422, f"the query is over {LONGEST_QUERY:,} bytes; send a shorter history")
+        if scope["method"] == "OPTIONS" and path in _PUBLIC:
+            await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, send)
+        else:
+            await self._app(scope, receive if scope["method"] == "GET" else _limited(receive, client), send)
+
+
+def _limited(receive: Receive, client: Client) -> Receive:
+    """`receive`, refusing a body that is too large as soon as that is known."""
+    largest = LARGEST_BODY_WITH_KEY if client.has_key else LARGEST_BODY
+    stated, received = int(client.headers.get(b"content-length", 0)), 0
+
+    async def limited() -> Message:
+        nonlocal received
+        if stated <= largest:
+            message = await receive()
+            received += len(message.get("body", b""))
+            if message["type"] == "http.disconnect":
+                raise HTTPException(400, "the client left before it had sent the whole body")
+            if received <= largest:
+                return message
+        raise HTTPException(413, f"the body is over {largest:,} bytes; send it in parts")
+
+    return limited

@@ -1,0 +1,107 @@
+"""What is wrong with a site, for `dateline doctor` and the newsroom. It reads only the store."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from dateline.server.config import Config
+from dateline.server.keeper import LEASE
+from dateline.store.site_store import Store
+
+_QUIET_FEED = timedelta(days=2)
+_SILENT_BEACON = timedelta(hours=6)
+_LEAST_ROOM = 500 * 2**20
+
+
+class Check(NamedTuple):
+    """`subject` is "Server", "Articles", "Feed", "Beacon", "Models" or "Disk". A fault's message has its remedy."""
+
+    subject: str
+    is_well: bool
+    message: str
+
+
+def examine(store: Store, config: Config, now: datetime | None = None) -> list[Check]:
+    now = now or datetime.now(UTC)
+    leader, free = store.notes.get("leader"), shutil.disk_usage(store.folder).free
+    is_running = leader is not None and now - leader.time < 2 * LEASE
+    return [
+        Check("Server", is_running, "Running." if is_running else "Not running. Start it with `dateline serve`."),
+        *_feeds(store, config, now),
+        *_beacon(store, now),
+        *_models(store, config, now),
+        Check("Disk", free > _LEAST_ROOM, f"{free / 2**30:,.1f} GB free." + " Make room." * (free <= _LEAST_ROOM)),
+    ]
+
+
+def _feeds(store: Store, config: Config, now: datetime) -> Iterator[Check]:
+    if not store.log.head().editorial:
+        yield Check("Articles", False, "There are none. Give a feed with --feed, or use `dateline import` or the API.")
+    note = store.notes.get("feeds")
+    if config.feeds.urls and not note:
+        yield Check("Feed", False, "It has never been polled. Start the server.")
+    stale = max(timedelta(minutes=30), timedelta(seconds=5 * config.feeds.poll_seconds))
+    for url, state in note.value.items() if note else ():
+        succeeded, changed = (state[name] and datetime.fromisoformat(state[name]) for name in ("succeeded", "changed"))
+        if state["error"] or not succeeded or now - succeeded > stale:
+            last = f"last read {ago(now, succeeded)}" if succeeded else "never read"
+            yield Check("Feed", False, f"{url} is stale, {last}. {state['error'] or 'Check that the server is up.'}")
+        elif changed and now - changed > _QUIET_FEED:
+            yield Check(
+                "Feed", False, f"{url} is stale: its last new story came {ago(now, changed)}. Check the address."
+            )
+        else:
+            message = f"{url} has {state['entries']:,} entries, read {ago(now, succeeded)}. {state['advice'] or ''}"
+            yield Check("Feed", True, message.strip())
+
+
+def _beacon(store: Store, now: datetime) -> Iterator[Check]:
+    counts, day = store.log.counts(now - timedelta(days=30)), Counter[str]()
+    for hour, name, value in counts:
+        day[name] += value * (now - hour < timedelta(days=1))
+    last = max((hour for hour, name, value in counts if name == "beacon" and value), default=None)
+    if last is None or now - last > _SILENT_BEACON:
+        since = f"since {last:%Y-%m-%d %H:00} UTC" if last else "yet"
+        yield Check("Beacon", False, f"Silent: no read has come from a page {since}. Check that pages load /widget.js.")
+    else:
+        yield Check("Beacon", True, f"{day['beacon']:,} reads in the last day.")
+    if (unknown := day["left out: unknown page"]) > max(20, day["beacon"]):
+        remedy = "Check that the feed's links are the addresses that readers see."
+        yield Check("Beacon", False, f"{unknown:,} reads in the last day were of pages that are not known. {remedy}")
+    if (limited := day["surplus reads"] + day["refused: too many requests"]) > max(100, day["beacon"] / 3):
+        remedy = "If a proxy or a CDN stands in front, list it under `proxies` and have it send X-Forwarded-For."
+        yield Check("Beacon", False, f"{limited:,} reads and requests went past one client's limits. {remedy}")
+
+
+def _models(store: Store, config: Config, now: datetime) -> Iterator[Check]:
+    note, head = store.notes.get("training"), store.log.head()
+    remedy = "Check that the server is running, and read its log."
+    if note is None:
+        first = store.log.editorial(most=1)
+        is_late = bool(first) and now - first[0].time > timedelta(hours=1)
+        yield Check(
+            "Models", not is_late, "Learning from each read; not yet trained in a batch." + f" {remedy}" * is_late
+        )
+        return
+    has_news = (head.editorial, head.traffic) != (note.value["editorial"], note.value["traffic"])
+    patience = timedelta(minutes=max(60, 4 * config.train_minutes), seconds=2 * note.value["seconds"])
+    if has_news and now - note.time > patience:
+        yield Check("Models", False, f"Old: last trained {ago(now, note.time)}. {remedy}")
+    else:
+        yield Check("Models", True, f"Last trained {ago(now, note.time)}.")
+    for name, cause in note.value["failures"].items():
+        yield Check("Models", False, f"The default stands in for {name}: {cause}.")
+
+
+def ago(now: datetime, then: datetime) -> str:
+    """How long ago, roughly.
+
+    >>> ago(datetime(2024, 3, 4, 12, tzinfo=UTC), datetime(2024, 3, 4, 9, tzinfo=UTC))
+    '3 hours ago'
+    """
+    for unit in ("days", "hours", "minutes"):
+        if (count := (now - then) // timedelta(**{unit: 1})) > 1:
+            return f"{count:,} {unit} ago"
+    return "just now"

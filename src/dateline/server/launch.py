@@ -1,0 +1,114 @@
+"""Starts a server's processes, keeps them alive, and stops them."""
+
+import logging
+import signal
+import socket
+import sys
+import threading
+from dataclasses import replace
+from functools import partial
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from dateline.errors import InputError
+from dateline.ranking import near, read_next
+from dateline.server import processes
+from dateline.server.config import KEY_FILE, Config, with_key
+from dateline.server.keeper import keep
+from dateline.server.recovery import recipe
+from dateline.server.shared import Shared
+from dateline.server.translation import Translator
+from dateline.store.site_store import Store
+
+_GRACE_SECONDS = 10
+
+_log = logging.getLogger("dateline")
+
+
+def serve(folder: Path, config: Config, *pages: Any) -> None:
+    """Run until SIGTERM or Ctrl-C, and then finish the requests in hand. Call it from the main thread.
+
+    `pages` are more routers for the first worker, such as the demo's newspaper.
+    """
+    processes.log_to_terminal()
+    _check(config)
+    Store(folder, config.database_url).close()
+    key = "DATELINE_ADMIN_KEY or the settings" if config.admin_key else folder / KEY_FILE
+    with _bind(config.host, config.port) as listener:
+        config, shared = replace(with_key(config, folder), port=listener.getsockname()[1]), Shared(config.workers)
+        address = f"http://{f'[{config.host}]' if ':' in config.host else config.host}:{config.port}"
+        _log.info("Starting at %s. The newsroom is at /newsroom, and the admin key is in %s", address, key)
+        _log.info('Paste this into your pages: <script src="%s/widget.js" defer></script>', address)
+        starters = [partial(processes.spawn, keep, folder, config, shared, recipe(config))]
+        starters += [
+            partial(processes.spawn, _work, folder, config, shared, listener, n) for n in range(1, config.workers)
+        ]
+        children, stopping = [start() for start in starters], threading.Event()
+        watcher = threading.Thread(target=_revive, args=(children, starters, stopping), daemon=True)
+        watcher.start()
+        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
+            signal.signal(number, lambda *_: sys.exit(0))
+        try:
+            _work(folder, config, shared, listener, 0, *pages)
+        finally:
+            stopping.set()
+            watcher.join()
+            processes.stop(*children)
+
+
+def _check(config: Config) -> None:
+    Translator(config.reasons)
+    for setting, names, known in (
+        ("next_model", [config.next_model], read_next.MODELS),
+        ("near_model", [config.near_model], near.MODELS),
+        ("other_models", config.other_models, (*read_next.MODELS, *near.MODELS)),
+    ):
+        for name in names:
+            if name not in known:
+                raise InputError(f"{setting} names {name!r:.60}; give one of {', '.join(dict.fromkeys(known))}")
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Bound but not yet listening, so that a proxy is refused at once, and not kept waiting, during start-up."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise InputError(f"cannot listen on {host} port {port} ({error.strerror}); give another --port") from None
+    return listener
+
+
+def _revive(children: list[BaseProcess], starters: list[partial[BaseProcess]], stopping: threading.Event) -> None:
+    while not stopping.wait(1):
+        for number, child in enumerate(children):
+            if not child.is_alive() and not stopping.wait(1):
+                _log.error("A child process ended with status %s, and is being started again", child.exitcode)
+                children[number] = starters[number]()
+
+
+def _work(folder: Path, config: Config, shared: Shared, listener: socket.socket, worker: int, *pages: Any) -> None:
+    import uvicorn
+    from threadpoolctl import threadpool_limits
+
+    from dateline.server.app import create_app
+    from dateline.server.service import Service
+    from dateline.server.warming import warm_up
+
+    warm_up()
+    with Store(folder, config.database_url) as store, threadpool_limits(1):
+        # No access log, which would hold addresses and histories.
+        settings = uvicorn.Config(
+            create_app(Service(store, config, shared), worker, *pages),
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            lifespan="on",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        uvicorn.Server(settings).run([listener])

@@ -1,0 +1,219 @@
+"""The shapes of requests and answers, with their limits. OpenAPI is made from them."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from starlette.requests import Request
+
+from dateline.records import LONGEST_LABEL, LONGEST_TEXT, MOST_CONTEXT_LABELS, MOST_PLACES
+from dateline.settings.experiments import MOST_ARMS
+from dateline.settings.rules import Box
+
+MOST_ITEMS = 100
+"""Of a list, and of a history."""
+MOST_EVENTS, MOST_EVENTS_WITH_KEY = 500, 20_000
+
+_Body = TypeVar("_Body")
+_POSITION = re.compile(r"\s*([+-]?\d+(?:\.\d+)?)\s*,\s*([+-]?\d+(?:\.\d+)?)\s*")
+
+
+def _link(url: str) -> str:
+    parts = urlsplit(url)
+    if not (re.match(r"https?://[^\x00-\x1f]+\Z", url, re.IGNORECASE) and parts.hostname):
+        raise ValueError("give an address that begins with http:// or https://")
+    return url
+
+
+def _time(time: datetime) -> datetime:
+    if not 1000 < time.year < 9000:
+        raise ValueError("give a year from 1001 to 8999")
+    return time.astimezone(UTC)
+
+
+def _place(value: object) -> object:
+    if isinstance(value, str) and (found := _POSITION.fullmatch(value)):
+        return float(found[1]), float(found[2])
+    return value or None if isinstance(value, str) else value
+
+
+Label = Annotated[str, Field(min_length=1, max_length=LONGEST_LABEL)]
+Name = Annotated[str, Field(max_length=LONGEST_LABEL)]
+"""Empty counts as absent."""
+Short = Annotated[str, Field(max_length=200)]
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+Link = Annotated[str, Field(max_length=LONGEST_LABEL), AfterValidator(_link)]
+Time = Annotated[AwareDatetime, AfterValidator(_time)]
+Position = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
+Where = Annotated[Short | Position | None, BeforeValidator(_place)]
+Dial = Annotated[float, Field(ge=0, le=1)]
+
+
+class Exact(BaseModel):
+    """A misspelt name is an error."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ArticleIn(Exact):
+    id: Label
+    title: Annotated[str, Field(max_length=LONGEST_LABEL)] | None = None
+    body: Text | None = None
+    url: Link | None = None
+    published: Time | None = Field(None, description="Now, if left out. A later time is an embargo.")
+    section: Name | None = None
+    places: list[Label | Position] | None = Field(None, max_length=MOST_PLACES)
+    summary: Text | None = None
+    image: Link | None = None
+    paywalled: bool = False
+
+
+class ReadIn(BaseModel):
+    """The server stamps the time, and passes over any other field."""
+
+    article: Label = Field(description="An id or a URL.")
+    session: Short | None = Field(None, description="Only with the reader's consent.")
+    reader: Name | None = Field(None, description="A signed token, or with the key, any id.")
+    place: Where = None
+    context: dict[Annotated[str, Field(min_length=1, max_length=50)], Name | None] | None = Field(
+        None, max_length=MOST_CONTEXT_LABELS
+    )
+    via: Short | None = None
+    previous: Name | None = None
+
+
+class BoxIn(BaseModel):
+    box: Box
+    action: Literal["seen", "clicked"]
+    items: list[Label] = Field(min_length=1, max_length=MOST_ITEMS)
+    session: Short | None = None
+    experiment: Short | None = None
+
+
+class Asking(BaseModel):
+    """The query of both boxes."""
+
+    history: list[Name] = Field([], max_length=MOST_ITEMS, description="Ids or URLs, oldest first.")
+    exclude: list[Name] = Field([], max_length=MOST_ITEMS, description="Ids or URLs that the page shows already.")
+    place: Where = Field(None, description='A name, a label, an id, or "latitude,longitude".')
+    k: int = Field(5, ge=1, le=MOST_ITEMS)
+    session: Short = Field("", description="Only with the reader's consent. It picks the arm of an experiment.")
+    reader: Name = Field("", description="A signed token, or with the key, any id.")
+    serendipity: Dial | None = None
+    device: Short = ""
+    referrer: Name = ""
+
+
+class RulesIn(Exact):
+    """Only the fields that are sent change. Null lifts a limit."""
+
+    max_age_days: float | None = Field(None, ge=0.001, le=1e6)
+    evergreen_sections: list[Label] = Field([], max_length=1_000)
+    evergreen_articles: list[Label] = Field([], max_length=10_000)
+    most_per_section: int | None = Field(None, ge=1, le=MOST_ITEMS)
+    most_paywalled: int | None = Field(None, ge=0, le=MOST_ITEMS)
+    one_copy: bool = True
+    new_share: float = Field(0.02, ge=0, le=0.2)
+
+
+class EmbargoIn(Exact):
+    until: Time
+
+
+class PinIn(Exact):
+    until: Time
+    box: Box = "next"
+
+
+class ArmIn(Exact):
+    model: Short = "default"
+    serendipity: Dial = 0.0
+
+
+class ExperimentIn(Exact):
+    """Most read is added as the control."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+    box: Box = "next"
+    arms: list[ArmIn] = Field([ArmIn()], min_length=1, max_length=MOST_ARMS)
+
+
+class ErasureIn(Exact):
+    sessions: list[Label] = Field([], max_length=1_000)
+    readers: list[Label] = Field([], max_length=1_000)
+
+
+class Item(BaseModel):
+    id: str
+    title: str
+    url: str
+    score: float
+    reason: str
+    image: str | None
+    section: str | None
+    published: datetime | None
+    paywalled: bool
+
+
+class PlaceOut(BaseModel):
+    id: str
+    name: str
+    source: Literal["reader", "story", "network", "site"]
+
+
+class Answer(BaseModel):
+    items: list[Item]
+    place: PlaceOut | None
+    experiment: str | None
+
+
+class Receipt(BaseModel):
+    stored: int
+    left_out: dict[str, int] = Field(description="How many were not stored, by reason.")
+
+
+class Problem(BaseModel):
+    status: int
+    message: str
+
+
+class Refusal(BaseModel):
+    error: Problem
+
+
+class Body(Generic[_Body]):
+    """A JSON body under any content type, since a browser's beacon cannot name JSON without a second request.
+
+    Pydantic's parser refuses nesting past 200 levels, and text that is not Unicode.
+    """
+
+    def __init__(self, shape: type[_Body], most: int | None = None) -> None:
+        self._adapter: TypeAdapter[_Body] = TypeAdapter(Annotated[shape, Field(max_length=most)] if most else shape)  # type: ignore[arg-type]
+        content = {"application/json": {"schema": _inlined(self._adapter.json_schema())}}
+        self.openapi = {"requestBody": {"required": True, "content": content}}
+
+    async def of(self, request: Request) -> _Body:
+        return self._adapter.validate_json(await request.body())
+
+
+def query_openapi(model: type[BaseModel], *, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A model's fields as the parameters of a query."""
+    fields = model.model_json_schema()["properties"]
+    for schema in fields.values():  # a query cannot hold null, and spells a position as text
+        schema |= schema.pop("anyOf", [{}])[0]
+        if schema["default"] is None:
+            del schema["default"]
+    return {"parameters": [{"name": n, "in": "query", "schema": s} for n, s in fields.items() if n not in without]}
+
+
+def _inlined(schema: Any, definitions: dict[str, Any] | None = None) -> Any:
+    if isinstance(schema, list):
+        return [_inlined(part, definitions) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    definitions = definitions or schema.pop("$defs", {})
+    if "$ref" in schema:
+        return _inlined(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    return {name: _inlined(part, definitions) for name, part in schema.items()}

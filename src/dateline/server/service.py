@@ -1,0 +1,90 @@
+"""What the routes of one worker share."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import suppress
+
+from starlette.requests import Request
+
+from dateline.errors import StoreError
+from dateline.records import Location
+from dateline.server.clients import Client, verified
+from dateline.server.config import Config
+from dateline.server.follower import Follower
+from dateline.server.shared import Shared
+from dateline.server.site import Site
+from dateline.server.translation import Translator
+from dateline.server.writer import Writer
+from dateline.store.events import Editorial
+from dateline.store.log import Batch
+from dateline.store.site_store import Store
+
+_COUNT_SECONDS = 2.0
+_UNKNOWN_PAGE_SECONDS = 5.0
+
+
+class Service:
+    """Use it from the event loop, and reach `store` through `asyncio.to_thread`."""
+
+    def __init__(self, store: Store, config: Config, shared: Shared) -> None:
+        self.store, self.config, self.shared = store, config, shared
+        self.follower, self.writer = Follower(store, config), Writer(store.log)
+        self.translate = Translator(config.reasons)
+        self.counts: Counter[str] = Counter()
+        """What is worth counting but not worth a write of its own, such as requests refused."""
+        self._unknown_page_at = -float("inf")
+
+    @property
+    def site(self) -> Site:
+        return self.follower.site
+
+    async def edit(self, *events: Editorial, author: str = "API") -> None:
+        """Store editorial events, and return when they hold for the next request to any worker."""
+        head = await self.writer.write(Batch().edit(events, author))
+        self.follower.failure = None  # the database has just answered
+        await self.follower.level(head.editorial)
+        self.shared.editorial.value = max(self.shared.editorial.value, head.editorial)
+        if self.site.editorial < head.editorial:
+            raise StoreError("that was stored, but the database was lost before it could take effect; send it again")
+
+    def reader(self, token: str | None, client: Client) -> str | None:
+        """The reader that a request names, if it may."""
+        if not token or client.objects:
+            return None
+        return verified(token, self.config.reader_secret) or (token if client.has_key else None)
+
+    def place(self, location: Location | None) -> str | None:
+        """A name or a label as given. A position becomes its nearest town, so that it goes no further."""
+        if location is None or isinstance(location, str):
+            return location
+        place = self.site.engine.place(location)
+        return place.id if place else None
+
+    async def saw_unknown_page(self) -> None:
+        """Ask for the feeds to be polled early."""
+        if self.config.feeds.urls and time.monotonic() - self._unknown_page_at > _UNKNOWN_PAGE_SECONDS:
+            self._unknown_page_at = time.monotonic()
+            await asyncio.to_thread(self.store.notes.put, "unknown page", True)
+
+    async def keep_counts(self) -> None:
+        """Run until cancelled."""
+        while True:
+            await asyncio.sleep(_COUNT_SECONDS)
+            await self.store_counts()
+
+    async def store_counts(self) -> None:
+        if self.counts:
+            counts, self.counts = self.counts, Counter()
+            with suppress(StoreError):
+                await self.writer.write(Batch(counts=counts))
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.scope["service"]
+    return service
+
+
+def client_of(request: Request) -> Client:
+    client: Client = request.scope["asker"]
+    return client

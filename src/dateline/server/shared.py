@@ -1,0 +1,49 @@
+"""Memory that the processes of one server share, so that limits and metrics hold across its workers."""
+
+import secrets
+import time
+from hashlib import blake2b
+from multiprocessing.sharedctypes import RawArray, RawValue
+
+from dateline.server import metrics
+
+
+class Shared:
+    """Made once, and handed to each child process as it starts."""
+
+    def __init__(self, workers: int) -> None:
+        self.requests, self.reads = Allowances(2**18), Allowances(2**21)
+        self.sessions, self.new_sessions, self.boxes = Allowances(2**20), Allowances(2**18), Allowances(2**18)
+        self.editorial = RawValue("q")
+        """The last editorial position that any worker has acknowledged. None answers from before it."""
+        self.started = RawValue("b")
+        self.meters = [RawArray("d", metrics.CELLS) for _ in range(workers)]
+
+
+class Allowances:
+    """Leaky buckets in a table of fixed size. A cell holds only the time at which its bucket will be empty.
+
+    Keys are hashed with a secret that dies with the server, so the table holds no address. Two keys may share a cell,
+    and two workers may race for one; either only moves a limit by a little.
+    """
+
+    def __init__(self, cells: int) -> None:
+        self._empty_at = RawArray("d", cells)
+        self._salt = secrets.token_bytes(16)
+
+    def take(self, key: str, *, burst: float, seconds_each: float, count: int = 1) -> float:
+        """Take `count` from a key's allowance and return 0, or else return the seconds until there is room."""
+        cell, now = self._cell(key), time.monotonic()
+        empty_at: float = max(self._empty_at[cell], now) + count * seconds_each
+        wait = empty_at - now - burst * seconds_each
+        if wait > 1e-6:
+            return wait
+        self._empty_at[cell] = empty_at
+        return 0.0
+
+    def is_used(self, key: str) -> bool:
+        """Whether anything taken under this key has yet to leak away."""
+        return bool(self._empty_at[self._cell(key)] > time.monotonic())
+
+    def _cell(self, key: str) -> int:
+        return int.from_bytes(blake2b(key.encode(), digest_size=4, salt=self._salt).digest()) % len(self._empty_at)

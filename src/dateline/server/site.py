@@ -1,0 +1,196 @@
+"""All that a site derives from its log."""
+
+import logging
+from collections import Counter, deque
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from dateline.engine import Engine
+from dateline.records import Read
+from dateline.server.config import Config
+from dateline.settings import Pin, Rules
+from dateline.settings.experiments import Experiment
+from dateline.settings.rules import Box
+from dateline.sources.identity import Directory, is_address, story_key
+from dateline.store import events
+from dateline.store.log import Entry
+
+_NEWEST = 200
+
+_log = logging.getLogger("dateline")
+
+Decision = events.Withdrawn | events.Restored | events.Embargoed | events.Pinned
+
+
+@dataclass(slots=True)
+class Trial:
+    """An experiment, and when it ran."""
+
+    experiment: Experiment
+    started: datetime
+    ended: datetime | None = None
+
+
+class Site:
+    """The engine, the names of its stories, and the editors' decisions, as of a position in each lane of the log.
+
+    The engine knows sessions and readers only by their digests.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.engine = Engine(config.concepts, settings=replace(config.engine, rules=config.site_rules))
+        self.directory = Directory()
+        self.editorial = self.traffic = self.articles = 0
+        self.trained = 0.0
+        """When the batch models last changed."""
+        self.models: list[str] = []
+        """The batch models that have been trained."""
+        self.withdrawn: dict[str, datetime] = {}
+        self.embargoes: dict[str, datetime] = {}
+        self.trials: dict[str, Trial] = {}
+        self.running: dict[Box, Experiment] = {}
+        self.newest: deque[str] = deque(maxlen=_NEWEST)
+        self._home: list[str] | None = None
+        self._default_rules = config.site_rules
+        self._changed_rules: dict[str, Any] = {}
+        self._pins: dict[tuple[str, Box], datetime] = {}
+        self._early: dict[str, list[tuple[Decision, datetime]]] = {}
+        """Decisions on stories that were not yet known, by the key of the name that they gave."""
+
+    def id_of(self, name: str) -> str:
+        """The engine's id for an id or an address."""
+        return self.directory.find(name, loosely=True) or story_key(name)
+
+    def home(self) -> str | None:
+        """The place that the newest stories are most often set in."""
+        if self._home is None:
+            places = Counter(filter(None, map(self.engine.location_of, map(self.id_of, self.newest))))
+            self._home = [place for place, _ in places.most_common(1)]
+        return self._home[0] if self._home else None
+
+    def set_default_rules(self, rules: Rules) -> None:
+        """The rules that hold where no editor has said otherwise."""
+        self._default_rules = rules
+        pins = [Pin(id, until, box) for (id, box), until in self._pins.items()]
+        self.engine.rules = replace(rules, **self._changed_rules, pins=(*rules.pins, *pins))
+
+    def apply(self, entry: Entry, *, editorial: bool) -> None:
+        """Take in the next entry of a lane. One that fails is passed over, or it would stop the site at every start."""
+        try:
+            if editorial:
+                self._edit(entry.event, entry.time)
+            else:
+                self._learn(entry.event)
+        except Exception:
+            _log.exception("The %s at position %d of the log could not be applied", entry.kind, entry.position)
+        if editorial:
+            self.editorial = entry.position
+        else:
+            self.traffic = entry.position
+
+    def resolved(self, read: Read) -> Read:
+        """A stored read as the engine takes it."""
+        return Read(
+            read.session and alias(read.session),
+            self.id_of(read.article),
+            read.time,
+            read.place,
+            read.reader and alias(read.reader),
+            read.context,
+            read.via,
+            read.previous and self.id_of(read.previous),
+        )
+
+    def _learn(self, event: events.Traffic) -> None:
+        match event:
+            case events.WasRead(surplus=False):
+                self.engine.observe([self.resolved(event.read)])
+            case events.Forgotten():
+                self.engine.forget(sessions=map(hex, event.sessions), readers=map(hex, event.readers))
+
+    def _edit(self, event: events.Editorial, time: datetime) -> None:
+        match event:
+            case events.Published():
+                self._publish(event, time)
+            case events.RulesChanged():
+                self._changed_rules |= {name: getattr(event.rules, name) for name in event.fields}
+                self.set_default_rules(self._default_rules)
+            case events.ExperimentStarted(experiment=experiment):
+                if former := self.running.get(experiment.box):
+                    self.trials[former.id].ended = time
+                self.trials[experiment.id], self.running[experiment.box] = Trial(experiment, time), experiment
+            case events.ExperimentEnded():
+                if (trial := self.trials[event.id]).ended is None:
+                    trial.ended = time
+                    del self.running[trial.experiment.box]
+            case _:
+                id = self.directory.find(event.id, loosely=True)
+                if id is None:
+                    self._early.setdefault(story_key(event.id), []).append((event, time))
+                self._decide(event, id or event.id, time)
+
+    def _publish(self, event: events.Published, time: datetime) -> None:
+        engine, id = self.engine, event.article.id
+        keys = [story_key(name) for name in (id, *event.names)]
+        keys += [f"//{key[2:].removeprefix(key.split('/')[2].partition('?')[0])}" for key in keys if key[:2] == "//"]
+        if former := event.supersedes(self.directory):
+            self.directory.rename(former, id)
+            self._carry_over(former, id)
+        elif self.directory.find(id) != id:
+            self.articles += 1
+            self.newest.append(id)
+            # An imported log may have named it by its address.
+            former = next((key for key in keys if is_address(key) and self._is_bare(key)), None)
+        if former and not engine.article(id):
+            engine.rename(former, id)
+        elif former and not self._is_bare(former):
+            engine.withdraw(former)
+        self.directory.add(id, event.names)
+        early = [decision for key in keys for decision in self._early.pop(key, ())]
+        for decision, when in sorted(early, key=lambda pair: pair[1]):
+            self._decide(decision, id, when)
+            self._carry_over(decision.id, id)
+        engine.publish([event.article], now=time)
+        self._home = None
+
+    def _is_bare(self, id: str) -> bool:
+        article = self.engine.article(id)
+        return article is not None and not (article.title or article.url)
+
+    def _carry_over(self, old: str, new: str) -> None:
+        """What was decided of a story under one name holds under its id."""
+        if old == new:
+            return
+        if old in self.withdrawn:
+            self._decide(events.Withdrawn(new), new, self.withdrawn.pop(old))
+        if old in self.embargoes:
+            self.embargoes[new] = until = self.embargoes.pop(old)
+            self.engine.embargo(new, until)
+        if any(id == old for id, _ in self._pins):
+            self._pins = {(new if id == old else id, box): until for (id, box), until in self._pins.items()}
+            self.set_default_rules(self._default_rules)
+
+    def _decide(self, event: Decision, id: str, time: datetime) -> None:
+        match event:
+            case events.Withdrawn():
+                self.withdrawn[id] = time
+                self.engine.withdraw(id)
+            case events.Restored():
+                self.withdrawn.pop(id, None)
+                self.engine.restore(id)
+            case events.Embargoed(until=until):
+                self.embargoes = _lasting({**self.embargoes, id: until}, time)
+                self.engine.embargo(id, until)
+            case events.Pinned(until=until):
+                self._pins = _lasting({**self._pins, (id, event.box): until}, time)
+                self.set_default_rules(self._default_rules)
+
+
+def alias(id: str) -> str:
+    """What the engine calls a session or a reader."""
+    return hex(events.digest(id))
+
+
+def _lasting(ends: dict[Any, datetime | None], now: datetime) -> dict[Any, datetime]:
+    return {key: until for key, until in ends.items() if until and until > now}

@@ -1,0 +1,139 @@
+"""Real servers for tests and benchmarks: Dateline and PostgreSQL, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import httpx
+import psycopg
+import pytest
+
+KEY = "the-tests-key"
+BROWSER = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first true result of `check`. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return result
+
+
+class Server:
+    """`public` is a browser's client, and `admin` one that sends the key."""
+
+    def __init__(self, data, flags=(), settings="", database_url=None, env=None):
+        self.data, self.flags, self.port = Path(data), flags, free_port()
+        self.url, self.key = f"http://127.0.0.1:{self.port}", KEY
+        self.env = os.environ | {"DATELINE_ADMIN_KEY": KEY, "DATELINE_DATABASE_URL": database_url or ""} | (env or {})
+        self.data.mkdir(exist_ok=True)
+        if settings:
+            (self.data / "dateline.toml").write_text(settings, encoding="utf-8")
+        self._log = self.data.with_name(f"{self.data.name}-{self.port}.log")
+        options = {"base_url": self.url, "trust_env": False, "timeout": 120, "verify": False}
+        self.public = httpx.Client(headers={"user-agent": BROWSER}, **options)
+        self.admin = httpx.Client(headers={"authorization": f"Bearer {KEY}"}, **options)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def command(self, *words):
+        return [sys.executable, "-m", "dateline", *map(str, words), "--data", str(self.data)]
+
+    def run(self, *words):
+        """Another command on the same site."""
+        return subprocess.run(self.command(*words), env=self.env, capture_output=True, text=True)
+
+    def start(self, wait=True, seconds=240):
+        with self._log.open("a") as log:
+            command = self.command("serve", "--port", self.port, *self.flags)
+            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+        if wait:
+            eventually(self.is_ready, seconds)
+        return self
+
+    def is_ready(self):
+        assert self.process.poll() is None, self.log
+        with suppress(httpx.TransportError):
+            return self.public.get("/healthz").is_success
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(120)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def publish(self, *articles):
+        """Each is an id, or a dict that has one. A title and a URL are made up where missing."""
+        articles = [{"id": article} if isinstance(article, str) else article for article in articles]
+        whole = [{"title": f"About {a['id']}", "url": f"https://news.example/{a['id']}"} | a for a in articles]
+        self.admin.post("/v1/articles", json=whole).raise_for_status()
+
+    def stats(self):
+        return self.admin.get("/v1/stats").raise_for_status().json()
+
+    def learned(self):
+        """Wait until every stored read has had its effect."""
+        eventually(lambda: not self.stats()["behind"])
+
+    def ids(self, route="recommendations", **query):
+        answer = self.admin.get(f"/v1/{route}", params=query).raise_for_status()
+        return [item["id"] for item in answer.json()["items"]]
+
+
+class PostgreSQL:
+    def __init__(self, programs, folder):
+        self._programs, self._data, self._port, self._numbers = programs, Path(folder, "data"), free_port(), count()
+        # It refuses to run as root.
+        self._user = "postgres" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--auth=trust", "--username=dateline", "--encoding=UTF8", "--locale=C", "--no-sync")
+
+    def _run(self, program, *flags):
+        command = [self._programs / program, "-D", self._data, *flags]
+        subprocess.run(command, user=self._user, cwd=self._data.parent, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self._run("pg_ctl", "-o", f"-h 127.0.0.1 -p {self._port} -k ''", "-l", self._data / "log", "--wait", "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-m", "immediate", "--wait", "stop")
+
+    def new_database(self):
+        name, server = f"site_{next(self._numbers)}", f"postgresql://dateline:secret@127.0.0.1:{self._port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+
+def start_postgresql():
+    """Yields a running server."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")][0]
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        server = PostgreSQL(Path(found).resolve().parent, folder)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
