@@ -1,8 +1,10 @@
 """Where a site's articles come from."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dateline.errors import InputError
 from dateline.settings.checks import check_range
 
 
@@ -17,7 +19,28 @@ class FeedSettings:
     fetch_pages: bool = True
     backfill: int = 500
     """How many of the sitemap's newest stories to fetch at first start."""
+    gap_seconds: float = 0.5
+    """The pause between two pages."""
+    timeout_seconds: float = 15.0
+    """The longest that one fetch may take."""
 
     def __post_init__(self) -> None:
         check_range(self, "poll_seconds", low=1)
-        check_range(self, "backfill", low=0)
+        check_range(self, "backfill", low=0, high=50_000)
+        check_range(self, "gap_seconds", low=0, high=3_600)
+        check_range(self, "timeout_seconds", low=0.1, high=60)
+        for name in ("urls", "hosts"):
+            values = getattr(self, name)
+            if isinstance(values, str) or not all(isinstance(value, str) for value in values):
+                raise InputError(f"FeedSettings.{name} is not a list of strings; put it in square brackets")
+        for number, url in enumerate(self.urls, 1):
+            # The address is not quoted, since it may hold a password.
+            if not re.match(r"(?i)https?://[^\s/?#]", url):
+                raise InputError(
+                    f"feed {number} is not an http or https address; write it like https://news.example/rss"
+                )
+        for host in self.hosts:
+            if not re.fullmatch(r"(?:https?://)?(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?/?", host):
+                raise InputError(
+                    f"FeedSettings.hosts has {host!r:.60}; give a host such as news.example, with any port"
+                )

@@ -1,1 +1,1 @@
-"""Readers of outside files: click logs, articles and Wikipedia dumps."""
+"""Readers of what comes from outside: feeds, pages, click logs, articles and Wikipedia dumps."""

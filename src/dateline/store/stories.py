@@ -1,15 +1,18 @@
-"""The articles of a store, for whatever adds to them from feeds and files."""
+"""The articles of a store, and what feeds, pages and files may change in them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from dateline.records import Article
-from dateline.sources.identity import Directory
+from dateline.records import LONGEST_LABEL, Article
+from dateline.sources.bots import not_a_story
+from dateline.sources.entries import Entry, link
+from dateline.sources.identity import Directory, is_address, story_key
 from dateline.store.events import KINDS, Published
 from dateline.store.log import Batch, Log
 
 _AT_ONCE = 100
+_FILLED = ("title", "body", "url", "section", "places", "summary", "image")
 
 
 class Stories:
@@ -19,11 +22,14 @@ class Stories:
         self._log, self._position = log, 0
         self.articles: dict[str, Article] = {}
         self.directory = Directory()
+        self._sent: set[str] = set()
 
     def catch_up(self) -> None:
         for entry in self._log.all_editorial(self._position):
             if entry.kind == KINDS[Published]:
-                self._note(entry.event)
+                self._note(event := entry.event)
+                if entry.author == "API":
+                    self._sent.add(event.article.id)
             self._position = entry.position
 
     def _note(self, event: Published) -> None:
@@ -39,13 +45,17 @@ class Stories:
         ids = (self.directory.find(name) for name in names if name)
         return next((self.articles[id] for id in ids if id), None)
 
+    def is_the_publisher_s(self, story: Article) -> bool:
+        """Whether the API or a file of articles gave the story. Feeds and pages then only fill its blanks."""
+        return story.id in self._sent or not is_address(story.id)
+
     def publish(self, events: Iterable[Published], author: str) -> int:
         """Store those that say something new, and return how many did. A new story with no date gets the present."""
         self.catch_up()
-        changed: list[Published] = []
+        changed, now = list[Published](), datetime.now(UTC)
         for event in events:
-            before = self.articles.get(event.article.id)
-            date = event.article.published or (before and before.published) or datetime.now(UTC)
+            before = self.find(event.article.id, event.article.url)
+            date = event.article.published or (before and before.published) or now
             event = replace(event, article=replace(event.article, published=date))
             if event.article != before or any(self.directory.find(name) is None for name in event.aliases):
                 changed.append(event)
@@ -53,3 +63,69 @@ class Stories:
             self._log.append(Batch().edit(changed[start : start + _AT_ONCE], author))
         self.catch_up()
         return len(changed)
+
+    def match(self, entry: Entry, feed: str, listed: Collection[str]) -> Article | None:
+        """The story that an entry is of. `listed` has the ids of those that its feed lists by a known address."""
+        if story := self.find(entry.url, *entry.aliases):
+            return story
+        # A guid or a likeness is weaker than an address, so it never takes a story that is listed under its own.
+        story = self.find(*_guids(entry, feed))
+        if story is None and entry.guid and (same := self.articles.get(entry.guid)):
+            story = same if not same.url or same.title == entry.title else None
+        if story is None and (id := self.directory.find(entry.url, loosely=True)):
+            like = self.articles[id]
+            story = like if like.title == entry.title and like.published == entry.published else None
+        return story if story and story.id not in listed else None
+
+    def listed(self, entries: Sequence[Entry]) -> set[str]:
+        """The ids of the stories that these entries name by a known address."""
+        return {story.id for entry in entries if (story := self.find(entry.url))}
+
+    def from_feed(self, entries: Iterable[Entry], feed: str, listed: Collection[str]) -> list[Published]:
+        """What to publish for a feed's new or changed entries. A new story's id is its first address."""
+        events: dict[str, Published] = {}
+        for entry in entries:
+            story = self.match(entry, feed, listed)
+            if story is None or story.id in events:
+                story = Article(entry.url)
+            aliases = self.unclaimed(entry.url, *entry.aliases, *_guids(entry, feed))
+            aliases = tuple(name for name in aliases if name != story.id)
+            events[story.id] = Published(self._corrected(story, entry), aliases)
+        return [event for event in events.values() if event.article.title]
+
+    def unclaimed(self, *names: str | None) -> tuple[str, ...]:
+        """Those of these names that no story has yet."""
+        return tuple(name for name in dict.fromkeys(names) if name and self.directory.find(name) is None)
+
+    def _corrected(self, story: Article, entry: Entry) -> Article:
+        if self.is_the_publisher_s(story):
+            return filled(story, entry)
+        is_embargoed = story.published is None or story.published > datetime.now(UTC)
+        return replace(
+            story,
+            title=entry.title or story.title,
+            summary=entry.summary or story.summary,
+            # A much shorter text is the feed's excerpt of what the page gave.
+            body=entry.body if len(entry.body) > 0.8 * len(story.body) else story.body,
+            url=story.url if self.find(entry.url) and story.url else entry.url,
+            published=(is_embargoed and entry.published) or story.published,
+            section=entry.section or story.section,
+            image=entry.image or story.image,
+            places=entry.places or story.places,
+            paywalled=story.paywalled if entry.paywalled is None else entry.paywalled,
+        )
+
+
+def filled(story: Article, entry: Entry) -> Article:
+    """A story with its blanks filled from an entry."""
+    return replace(
+        story, **{name: value for name in _FILLED if (value := getattr(entry, name)) and not getattr(story, name)}
+    )
+
+
+def _guids(entry: Entry, feed: str) -> list[str]:
+    """A guid holds only within its feed. One that is a story's address, as WordPress's ?p=123 is, leads readers too."""
+    if entry.guid is None or (story_key(entry.guid) == story_key(entry.url) and "#" not in entry.guid):
+        return []
+    is_link = link(entry.guid) and "#" not in entry.guid and not not_a_story(entry.guid)
+    return [entry.guid if is_link else f"guid {entry.guid} in {feed}"[:LONGEST_LABEL]]

@@ -1,0 +1,186 @@
+"""What a feed, a sitemap or a page says of a story, and the cleaning that all three need."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+from email.utils import parsedate_to_datetime
+from urllib.parse import urljoin, urlsplit
+
+from lxml import etree
+
+from dateline.records import LONGEST_LABEL, Location
+from dateline.sources.identity import tidy
+
+LONGEST_TITLE, LONGEST_SUMMARY, LONGEST_BODY = 500, 1_000, 200_000
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_BLOCKS = re.compile(r"p|br|div|li|h\d|t[dhr]|blockquote|figure|figcaption|section|pre|hr|d[dt]")
+_UNSHOWN = {"script", "style", "template", "noscript", "svg", "iframe"}
+_MONTHS = {
+    "Jan": "jan|jän|ene|gen", "Feb": "f[eé][bv]", "Mar": "m[aä]r|mrt|mrz|maa", "Apr": "a[pbv]r",
+    "May": "ma[yig]|mei", "Jun": "jun|juin|giu", "Jul": "jul|juil|lug", "Aug": "aug|ago|ao[uû]", "Sep": "se[pt]",
+    "Oct": "o[ckut]t", "Nov": "nov", "Dec": "d[eéi][cz]",
+}  # fmt: skip
+_ZONES = {
+    "BST": "+0100", "WEST": "+0100", "CET": "+0100", "CEST": "+0200", "EET": "+0200", "EEST": "+0300", "MSK": "+0300",
+    "BRT": "-0300", "JST": "+0900", "AEST": "+1000", "AEDT": "+1100", "NZST": "+1200", "NZDT": "+1300",
+}  # fmt: skip
+_WORDS = re.compile(
+    r"(?:(?P<day>\d\d?)\.?[ -](?:de )?(?P<month>[^\W\d]{3,})\.?,?[ -](?:de )?"
+    r"|(?P<first>[A-Z][a-z]{2,})\.? (?P<second>\d\d?),? )"
+    r"(?P<year>\d{4}|\d\d(?!:))(?:,? (?:- )?(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:\.\d+)?"
+    r" ?(?P<half>[AaPp][Mm]\b)? ?(?P<zone>\S*))?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Blank or None where the source does not say. `aliases` are other addresses of the story."""
+
+    url: str
+    title: str = ""
+    summary: str = ""
+    body: str = ""
+    published: datetime | None = None
+    modified: datetime | None = None
+    section: str | None = None
+    image: str | None = None
+    places: Sequence[Location] = ()
+    paywalled: bool | None = None
+    guid: str | None = None
+    aliases: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A feed or a sitemap. An index of sitemaps has `children` in place of entries."""
+
+    entries: Sequence[Entry] = ()
+    children: Sequence[Entry] = ()
+    is_sitemap: bool = False
+    left_out: Mapping[str, int] = field(default_factory=dict)
+
+
+def line(text: object, longest: int = LONGEST_TITLE) -> str:
+    """Printable text on one line, which JSON and any database can hold.
+
+    >>> line(" Floods\\n close\\x00 the A58\\ud800 ")
+    'Floods close the A58'
+    """
+    if not isinstance(text, str):
+        return ""
+    text = " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text[: 4 * longest + 1_000])).split())
+    return text if len(text) <= longest else text[: longest - 1].rsplit(" ", 1)[0] + "…"
+
+
+def paragraphs(text: object) -> str:
+    """Printable text with one line for each paragraph."""
+    lines = text[:LONGEST_BODY].splitlines() if isinstance(text, str) else []
+    return "\n".join(filter(None, (line(part, LONGEST_BODY) for part in lines)))
+
+
+class Markup:
+    """The text of some HTML, and the address of its first picture.
+
+    >>> Markup("<p>Fish &amp; <b>chips</b></p><script>x()</script><p>Peas</p>").text
+    'Fish & chips\\nPeas'
+    """
+
+    def __init__(self, html: object) -> None:
+        self.image: str | None = None
+        self._parts: list[str] = []
+        self._hidden = 0
+        source = _UNPRINTABLE.sub("", html[: 5 * LONGEST_BODY]) if isinstance(html, str) else ""
+        # With a target no tree is built, so deep nesting costs nothing.
+        etree.fromstring(f"<body>{source}".encode(), etree.HTMLParser(target=self, encoding="utf-8"))
+        self.text = paragraphs("".join(self._parts))
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._mark(tag, 1)
+        # A picture one pixel wide counts readers.
+        if tag == "img" and not self.image and attributes.get("width") not in ("0", "1"):
+            self.image = attributes.get("src")
+
+    def end(self, tag: str) -> None:
+        self._mark(tag, -1)
+
+    def _mark(self, tag: str, step: int) -> None:
+        self._hidden += step * (tag in _UNSHOWN)
+        if _BLOCKS.fullmatch(tag):
+            self._parts.append("\n")
+
+    def data(self, text: str) -> None:
+        if self._hidden <= 0:
+            self._parts.append(text.replace("\n", " "))
+
+    def close(self) -> None:
+        """lxml calls this at the end."""
+
+
+def link(text: object, base: str = "") -> str | None:
+    """A whole http or https address with no password or campaign tag, or None.
+
+    >>> link("/a b?utm_source=rss", "https://news.example/feed"), link("javascript:alert(1)")
+    ('https://news.example/a%20b', None)
+    """
+    if not isinstance(text, str) or not (text := text.strip()) or len(text) > LONGEST_LABEL:
+        return None
+    try:
+        url = tidy(urljoin(base, _UNPRINTABLE.sub("", text))).replace(" ", "%20")
+        parts = urlsplit(url)
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return None
+    return url if is_web and len(url) <= LONGEST_LABEL and not re.search(r"[\\%\s]", parts.netloc) else None
+
+
+def when(text: object, zone: tzinfo = UTC) -> datetime | None:
+    """A time as ISO 8601 or mail headers write it, with the months of western Europe's languages too.
+
+    >>> str(when("Seg, 24 Set 2018 19:42:40 -0300")), when("0001-01-01T00:00:00Z")
+    ('2018-09-24 22:42:40+00:00', None)
+    """
+    text = line(text, 100)
+    for parse in (_from_figures, _from_words):
+        with suppress(ValueError, OverflowError, StopIteration):
+            time = parse(text)
+            time = (time if time.tzinfo else time.replace(tzinfo=zone)).astimezone(UTC)
+            # Publishing systems write zero, or the year 1, for a date that they do not have.
+            return time if time.year > 1600 and abs(time.timestamp()) > 86_400 else None
+    return None
+
+
+def _from_figures(text: str) -> datetime:
+    text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text.upper())
+    return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", re.sub(r" (?=[+-]\d)", "", text)))
+
+
+def _from_words(text: str) -> datetime:
+    found = next(_WORDS.finditer(text))
+    name = (found["month"] or found["first"]).lower()
+    month = next(month for month, spellings in _MONTHS.items() if re.match(spellings, name))
+    zone = re.sub(r"^(?:GMT|UTC)(?=[+-])|:", "", found["zone"] or "").replace("-0000", "+0000")
+    zone = re.sub(r"^([+-])(\d\d?)$", lambda short: f"{short[1]}{int(short[2]):02}00", _ZONES.get(zone, zone))
+    day, clock = found["day"] or found["second"], found["clock"] or "00:00"
+    time = parsedate_to_datetime(f"{day} {month} {found['year']} {clock} {zone or 'unknown'}")
+    return time.replace(hour=time.hour % 12 + 12 * (found["half"].lower() == "pm")) if found["half"] else time
+
+
+def point(latitude: object, longitude: object) -> tuple[Location, ...]:
+    """The place at these degrees, if they are any. Systems write 0, 0 for a story that has none."""
+    with suppress(ValueError):
+        north, east = (float(str(degrees).replace(",", ".")) for degrees in (latitude, longitude))
+        if abs(north) <= 90 and abs(east) <= 180 and (north or east):
+            return ((north, east),)
+    return ()
+
+
+def is_locked(access: object) -> bool | None:
+    """Whether a word for a story's access, such as Open Graph's "locked" or "free", means a paywall."""
+    word = line(access).lower()
+    if word in ("locked", "metered", "subscription", "registration", "premium", "paid", "subscriber", "subscribers"):
+        return True
+    return False if word in ("free", "public") else None

@@ -1,0 +1,58 @@
+"""Sitemaps: plain, Google News, and indexes of others."""
+
+from collections import Counter
+from datetime import UTC, tzinfo
+from io import BytesIO
+
+from lxml import etree
+
+from dateline.errors import InputError
+from dateline.sources.bots import not_a_story
+from dateline.sources.entries import Entry, Listing, is_locked, line, link, when
+
+MOST_ADDRESSES = 200_000
+"""The protocol allows 50,000 in a file."""
+
+
+def parse_sitemap(xml: bytes, base: str = "", zone: tzinfo = UTC) -> Listing:
+    """`xml` is UTF-8, and declares no entities."""
+    entries, children, left_out = list[Entry](), list[Entry](), Counter[str]()
+    options = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
+    try:
+        for count, (_, node) in enumerate(etree.iterparse(BytesIO(xml), tag=("{*}url", "{*}sitemap"), **options)):
+            if count >= MOST_ADDRESSES:
+                raise InputError(f"it lists over {MOST_ADDRESSES:,} addresses; split it, and name the index")
+            entry = _entry(node, base, zone)
+            if entry is None:
+                left_out["no link"] += 1
+            elif node.tag.endswith("sitemap"):
+                children.append(entry)
+            elif reason := not (entry.title and entry.published) and not_a_story(entry.url, guess=False):
+                left_out[reason] += 1
+            else:
+                entries.append(entry)
+            node.clear()
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"it is not well-formed XML ({line(error.msg, 200)}); mend the sitemap") from None
+    return Listing(entries, children, is_sitemap=True, left_out=left_out)
+
+
+def _entry(node: etree._Element, base: str, zone: tzinfo) -> Entry | None:
+    fields: dict[str, str] = {}
+    for child in node.iterchildren(etree.Element):
+        name = child.tag.rpartition("}")[2]
+        fields.setdefault(name, child.text or "")
+        for inner in child.iterchildren(etree.Element):
+            fields.setdefault(f"{name} {inner.tag.rpartition('}')[2]}", inner.text or "")
+    url = link(fields.get("loc"), base)
+    if url is None:
+        return None
+    return Entry(
+        url,
+        title=line(fields.get("news title")),
+        published=when(fields.get("news publication_date"), zone),
+        modified=when(fields.get("lastmod"), zone),
+        image=link(fields.get("image loc"), url),
+        places=[place] if (place := line(fields.get("news geo_locations"))) else (),
+        paywalled=is_locked(fields.get("news access")),
+    )

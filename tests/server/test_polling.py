@@ -1,0 +1,383 @@
+import gzip
+import json
+import socket
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from dateline.errors import StoreError
+from dateline.records import Article
+from dateline.server.polling import Poller
+from dateline.settings.feeds import FeedSettings
+from dateline.sources.fetching import Fetcher, FetchError
+from dateline.store.events import Published
+from dateline.store.log import Batch
+from dateline.store.site_store import Store
+from dateline.store.stories import Stories
+
+DATE = datetime(2024, 3, 14, 12, tzinfo=UTC)
+TEXT = "".join(
+    f"<p>Floods closed bridge number {n} in the valley, and crews worked through the night.</p>" for n in range(9)
+)
+
+
+class Site:
+    """A publisher on loopback. `pages` has a body, a (status, headers, body), or a function of the handler."""
+
+    def __init__(self):
+        self.pages, self.requests = {}, []
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                site.requests.append((self.path, self.headers))
+                page = site.pages.get(self.path, (404, {}, ""))
+                with suppress(OSError):
+                    if callable(page):
+                        page(self)
+                        return
+                    status, headers, body = (
+                        page if isinstance(page, tuple) else (200, {"ETag": f'"{hash(page)}"'}, page)
+                    )
+                    is_same = self.headers.get("If-None-Match", "") == headers.get("ETag")
+                    self.send_response(304 if is_same else status)
+                    for name, value in headers.items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.write(b"" if is_same else body.encode() if isinstance(body, str) else body)
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.host = f"127.0.0.1:{self.server.server_port}"
+        self.url = f"http://{self.host}"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def asked(self, path):
+        return [headers for asked, headers in self.requests if asked == path]
+
+
+def serve():
+    site = Site()
+    yield site
+    site.server.shutdown()
+    site.server.server_close()
+
+
+site, other = pytest.fixture(serve, name="site"), pytest.fixture(serve, name="other")
+
+
+class Newsroom:
+    """A poller whose clock jumps."""
+
+    def __init__(self, store, site):
+        self.store, self.site, self.now = store, site, time.time()
+        self.start()
+
+    def start(self, *paths, **settings):
+        settings.setdefault("urls", [self.site.url + path for path in paths or ["/rss"]])
+        self.poller = Poller(self.store, FeedSettings(**settings), clock=lambda: self.now)
+
+    def run(self, seconds=30):
+        end = self.now + seconds
+        while self.now < end:
+            self.now += min(self.poller.step(), 1) + 0.001
+        return self.articles
+
+    @property
+    def articles(self):
+        self.stories = Stories(self.store.log)
+        self.stories.catch_up()
+        return {id.removeprefix(self.site.url): article for id, article in self.stories.articles.items()}
+
+    @property
+    def status(self):
+        return next(iter(self.store.notes.get("feeds").value.values()))
+
+
+@pytest.fixture
+def room(tmp_path, site):
+    with Store(tmp_path / "site") as store:
+        yield Newsroom(store, site)
+
+
+def item(link, title="Floods close the bridge", guid=None, date=DATE, summary="Crews worked in the valley."):
+    guid = f'<guid isPermaLink="false">{guid}</guid>' if guid else ""
+    when = f"<pubDate>{date:%a, %d %b %Y %H:%M:%S} GMT</pubDate>"
+    return f"<item><title>{title}</title><link>{link}</link>{guid}{when}<description>{summary}</description></item>"
+
+
+def rss(*items):
+    return f"<rss version='2.0'><channel><title>News</title>{''.join(items)}</channel></rss>"
+
+
+def page(title="Floods close the bridge", text=TEXT, canonical=None, **data):
+    head = f'<link rel="canonical" href="{canonical}">' if canonical else ""
+    data = json.dumps({"@type": "NewsArticle", "headline": title, **data})
+    head += f'<script type="application/ld+json">{data}</script>'
+    return f"<html><head>{head}</head><body><article>{text}</article></body></html>"
+
+
+def sitemap(pages, tag="url", root="urlset"):
+    rows = (f"<{tag}><loc>{url}</loc>{f'<lastmod>{day}</lastmod>' * bool(day)}</{tag}>" for url, day in pages.items())
+    return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{"".join(rows)}</{root}>'
+
+
+def test_an_entry_is_published_at_the_first_step_and_enriched_after(site, room):
+    site.pages = {
+        "/rss": rss(item("/a1?utm_source=rss")),
+        "/a1": page(isAccessibleForFree=False, articleSection="Weather"),
+    }
+    assert room.poller.step() == 0
+    assert (room.articles["/a1"].title, room.articles["/a1"].body) == ("Floods close the bridge", "")
+    story = room.run()["/a1"]
+    assert "bridge number 8" in story.body
+    assert (story.paywalled, story.section, story.published) == (True, "Weather", DATE)
+    assert [room.status[key] for key in ("entries", "error", "advice")] == [1, None, None]
+    assert room.status["checked"] == room.status["succeeded"] == room.status["changed"] is not None
+
+
+def test_polling_again_is_conditional_and_writes_nothing_even_if_two_feeds_disagree(site, room):
+    site.pages = {"/rss": rss(item("/a1")), "/local": rss(item("/a1/amp", "Bridge shut")), "/a1": page()}
+    room.start("/rss", "/local")
+    room.run()
+    head = room.store.log.head()
+    room.run(70)
+    assert "If-None-Match" in site.asked("/rss")[-1]
+    site.pages["/rss"] += " "
+    room.start("/rss", "/local")
+    assert list(room.run(70)) == ["/a1"]
+    assert room.store.log.head() == head
+    assert len(site.asked("/a1")) == 1
+
+
+def test_a_correction_keeps_the_id_the_age_and_the_text_and_leaving_is_no_takedown(site, room):
+    site.pages = {"/rss": rss(item("/a1", guid="7"), item("/?p=1"), item("/?p=2")), "/a1": page()}
+    room.run()
+    site.pages["/rss"] = rss(item("/b1", "Bridge reopens", guid="7", date=DATE + timedelta(days=1)))
+    articles = room.run(60)
+    story = articles["/a1"]
+    assert set(articles) == {"/a1", "/?p=1", "/?p=2"}
+    assert (story.title, story.url, story.published) == ("Bridge reopens", f"{site.url}/b1", DATE)
+    assert "bridge number 8" in story.body
+    assert room.store.log.decisions() == []
+
+
+@pytest.mark.parametrize(("old_page", "ids"), [((301, {"Location": "/b1"}, ""), ["/a1"]), (page(), ["/a1", "/b1"])])
+def test_a_changed_slug_with_no_guid_is_told_by_the_old_page_s_redirect(site, room, old_page, ids):
+    site.pages = {"/rss": rss(item("/a1")), "/a1": page()}
+    room.run()
+    site.pages = {"/rss": rss(item("/b1", "Floods shut the bridge")), "/a1": old_page, "/b1": page()}
+    articles = room.run(60)
+    assert list(articles) == ids
+    assert articles[ids[-1]].title == "Floods shut the bridge"
+
+
+def test_two_feeds_that_number_their_guids_alike_and_one_bad_canonical_merge_nothing(site, room):
+    site.pages = {"/rss": rss(item("/a1", guid="1")), "/local": rss(item("/b1", "Fair opens", guid="1"))}
+    site.pages |= {"/sitemap.xml": sitemap({"/c1": None})}
+    site.pages |= {path: page(title, canonical="/a1") for path, title in (("/b1", "Fair opens"), ("/c1", "Vote"))}
+    room.start("/rss", "/local")
+    assert {id: a.url for id, a in room.run().items()} == {id: site.url + id for id in ("/a1", "/b1", "/c1")}
+
+
+def test_the_api_s_story_keeps_its_id_and_fields(site, room):
+    sent = Article("cms-1", "The editor's headline", url=f"{site.url}/a1", published=DATE, section="Own")
+    room.store.log.append(Batch().edit([Published(sent)], "API"))
+    site.pages = {"/rss": rss(item("/a1/")), "/a1/": page(articleSection="Weather")}
+    (story,) = room.run().values()
+    assert (story.id, story.title, story.section, story.url) == (sent.id, sent.title, "Own", sent.url)
+    assert "bridge number 8" in story.body
+
+
+@pytest.mark.parametrize(
+    "wall",
+    [
+        page(
+            text="<p>We use cookies to improve things.</p>"
+            + "<p>Partners may store data, and measure adverts.</p>" * 30
+        ),
+        page(text="<p>Floods closed</p><p>Subscribe now to continue reading all of our award-winning journalism.</p>"),
+        (302, {"Location": "/sign-in-1"}, ""),
+    ],
+)
+def test_a_wall_does_not_replace_the_feed_s_text_or_address(site, room, wall):
+    site.pages = {
+        "/rss": rss(item("/a1")),
+        "/a1": wall,
+        "/sign-in-1": page("Sign in", "<p>Your password please. </p>" * 40),
+    }
+    story = room.run()["/a1"]
+    assert (story.text, story.url) == ("Crews worked in the valley.", f"{site.url}/a1")
+
+
+def test_the_backfill_goes_newest_first_resumes_and_makes_nothing_look_new(site, room, other):
+    today = datetime.now(UTC).isoformat()
+    posts = {"/old1": "2020-01-01", "/edited1": today, "/undated1": None, "/moved1": "2023-01-01", "/": today}
+    posts |= {"/sport/": today, "/private/a1": "2022-01-01", f"{other.url}/a1": today}
+    children = {"/posts.xml.gz": today, "/tag-sitemap.xml": today, f"{other.url}/posts.xml": today, "/index.xml": None}
+    site.pages = {
+        "/rss": rss(item("/a1")),
+        "/robots.txt": f"User-agent: *\nDisallow: /priv*/\nSitemap: {site.url}/index.xml",
+        "/index.xml": sitemap(children, "sitemap", "sitemapindex"),
+        "/posts.xml.gz": gzip.compress(sitemap(posts).encode()),
+        "/a1": page(),
+        "/moved1": (301, {"Location": "/a1"}, ""),
+        "/sport/": f"<html><head><title>Sport</title></head><body>{TEXT}</body></html>",
+        **{path: page(path) for path in ("/old1", "/edited1", "/undated1", "/private/a1")},
+    }
+    while "/edited1" not in room.articles:
+        room.run(0.1)
+    assert "/old1" not in room.articles
+    room.start()
+    articles = room.run()
+    assert list(articles) == ["/a1", "/edited1", "/old1", "/undated1"]
+    assert articles["/edited1"].published <= DATE
+    assert articles["/old1"].published.year == 2020
+    assert articles["/undated1"].published < datetime.now(UTC) - timedelta(days=30)
+    assert room.stories.find(f"{site.url}/moved1").id == f"{site.url}/a1"
+    assert [len(site.asked(path)) for path in ("/edited1", "/posts.xml.gz", "/private/a1", "/tag-sitemap.xml")] == [
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert other.requests == []
+
+
+def test_a_long_backfill_does_not_hold_up_polls(site, room):
+    site.pages = {"/rss": rss(item("/a1")), "/sitemap.xml": sitemap({f"/old{n}": None for n in range(50)})}
+    room.start(poll_seconds=2, backfill=30)
+    room.run(5)
+    site.pages["/rss"] = rss(item("/b1", date=DATE + timedelta(hours=1)))
+    assert "/b1" in room.run(3)
+    assert not site.asked("/old29")
+    room.run(30)
+    assert sum(path.startswith("/old") for path, _ in site.requests) == 30
+
+
+def test_a_sitemap_index_can_be_the_feed(site, room):
+    site.pages = {
+        "/index": sitemap({"/posts": None}, "sitemap", "sitemapindex"),
+        "/posts": sitemap({"/a1": "2024-03-01"}),
+    }
+    site.pages |= {"/a1": page(), "/b1": page("Fair opens", datePublished="2024-03-14T12:00:00Z")}
+    room.start("/index")
+    assert list(room.run()) == ["/a1"]
+    site.pages["/posts"] = sitemap({"/a1": "2024-03-01", "/b1": "2024-03-15"})
+    assert room.run(60)["/b1"].published == DATE
+    assert len(site.asked("/a1")) == 1
+
+
+def test_a_feed_service_publishes_and_names_the_host_to_add(site, room, other):
+    site.pages, other.pages = {"/rss": rss(item(f"{other.url}/a1"))}, {"/a1": page()}
+    assert room.run()[f"{other.url}/a1"].body == ""
+    assert other.requests == []
+    assert f'add "{other.host}"' in room.status["advice"]
+    room.start(hosts=[other.host])
+    assert room.run()[f"{other.url}/a1"].body
+    assert room.status["advice"] is None
+
+
+def test_a_redirect_or_a_canonical_link_to_another_port_is_not_followed(site, room, other):
+    site.pages = {"/rss": rss(item("/a1"), item("/b1")), "/a1": (302, {"Location": f"{other.url}/a1"}, "")}
+    site.pages["/b1"] = page(canonical=f"{other.url}/b1")
+    assert [story.url for story in room.run().values()] == [f"{site.url}/a1", f"{site.url}/b1"]
+    assert other.requests == []
+
+
+def test_a_subdomain_with_a_private_address_is_fetched_only_if_named(site, monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: resolve("127.0.0.1", *rest, **more))
+    site.pages["/a"], port = "text", site.server.server_port
+    feeds, inner = [f"http://news.example:{port}/rss"], f"inner.news.example:{port}"
+    with pytest.raises(FetchError, match="has a private address"):
+        Fetcher(feeds).get(f"http://{inner}/a", 100)
+    assert site.requests == []
+    assert Fetcher(feeds, [inner]).get(f"http://{inner}/a", 100).content == b"text"
+    monkeypatch.setattr("dateline.sources.fetching.is_public", lambda _: True)
+    assert Fetcher(feeds).get(f"http://{inner}/a", 100).content == b"text"
+    assert site.asked("/a")[-1]["Host"] == inner
+
+
+def drip(handler):
+    handler.wfile.write(b"HTTP/1.0 200 OK\r\n")
+    for _ in range(100):
+        handler.wfile.write(b"X: y\r\n")
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (drip, "took over 0.3 seconds"),
+        (b"x" * 2**21, "over 1 MiB"),
+        ((200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 2**24)), "over 1 MiB"),
+        ((302, {"Location": "/a"}, ""), "redirects more than"),
+        ((302, {"Location": "ftp://news.example/a"}, ""), "not an http or https"),
+    ],
+    ids=range(5),
+)
+def test_a_fetch_is_bounded(site, answer, message):
+    site.pages["/a"] = answer
+    with pytest.raises(FetchError, match=message):
+        Fetcher([site.url], seconds=0.3 if answer is drip else 15).get(f"{site.url}/a", 2**20)
+
+
+def test_a_failing_feed_backs_off_obeys_retry_after_and_shows_no_credentials(site, room):
+    path = "/rss?token=hunter2"
+    site.pages[path] = "<html>Sorry</html>"
+    room.start(urls=[f"http://ann:hunter2@{site.host}{path}"])
+    room.run(100)
+    assert len(site.asked(path)) == 5
+    assert site.asked(path)[0]["Authorization"] == "Basic YW5uOmh1bnRlcjI="
+    assert "not RSS" in room.status["error"]
+    site.pages[path] = (429, {"Retry-After": "600"}, "")
+    room.run(100)
+    site.pages[path] = rss(item("/a1", guid="1"))
+    room.start(urls=[f"http://ann:hunter2@{site.host}{path}"])
+    assert room.run(500) == {}
+    assert list(room.run(100)) == ["/a1"]
+    assert not any(b"hunter2" in file.read_bytes() for file in room.store.folder.iterdir())
+
+
+def test_a_page_that_fails_is_tried_again(site, room):
+    site.pages = {"/rss": rss(item("/a1")), "/a1": (503, {}, "")}
+    room.run(5)
+    assert "answered 503" in room.status["advice"]
+    site.pages["/a1"] = page()
+    assert room.run()["/a1"].body
+
+
+def test_an_unknown_page_brings_the_poll_forward_at_a_bounded_rate(site, room):
+    site.pages = {"/rss": rss()}
+    room.run(10)
+    site.pages["/rss"] = rss(item("/a1"))
+    room.store.notes.put("unknown page", f"{site.url}/secret")
+    assert list(room.run(1)) == ["/a1"]
+    for _ in range(50):
+        room.store.notes.put("unknown page", f"{site.url}/secret")
+        room.run(1)
+    assert 3 <= len(site.asked("/rss")) <= 8
+    assert not site.asked("/secret")
+
+
+@pytest.mark.parametrize("failing_write", range(1, 9))
+def test_work_is_done_again_after_the_database_fails(site, room, monkeypatch, failing_write):
+    site.pages = {"/rss": rss(item("/a1")), "/a1": page(), "/sitemap.xml": sitemap({"/b1": None}), "/b1": page("Vote")}
+    writing, writes = room.store.database.writing, iter(range(1, 1000))
+
+    def fail_once():
+        if next(writes) == failing_write:
+            raise StoreError("the disk is full")
+        return writing()
+
+    monkeypatch.setattr(room.store.database, "writing", fail_once)
+    with pytest.raises(StoreError):
+        room.run()
+    assert [bool(story.body) for story in room.run().values()] == [True, True]
