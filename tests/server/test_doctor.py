@@ -1,0 +1,53 @@
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from typer.testing import CliRunner
+
+from dateline import Article, InputError
+from dateline.cli import app
+from dateline.server.config import Config
+from dateline.server.health import examine
+from dateline.store.events import Published
+from dateline.store.log import Batch
+from dateline.store.site_store import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    now = datetime.now(UTC).isoformat()
+    feed = {"checked": now, "succeeded": now, "changed": now, "entries": 20, "error": None, "advice": None}
+    with Store(tmp_path) as store:
+        store.log.append(Batch(counts=Counter(beacon=5)).edit([Published(Article("a"))], "feed"))
+        store.notes.put("leader", "a server")
+        store.notes.put("feeds", {"https://news.example/rss": feed})
+        store.notes.put("training", {"editorial": 0, "traffic": 0, "seconds": 1, "models": [], "failures": {}})
+        yield store
+
+
+def faults(store, later=timedelta(0)):
+    checks = examine(store, Config(), datetime.now(UTC) + later)
+    return " ".join(
+        f"{subject}: {message}" for subject, is_well, message in checks if not is_well and subject != "Disk"
+    )
+
+
+def test_a_day_of_silence_names_the_feed_the_beacon_and_the_model(store):
+    assert faults(store) == ""
+    found = faults(store, timedelta(days=1, minutes=1))
+    for words in ("Server: Not running", "rss is stale, last read 24 hours ago", "Beacon: Silent", "Models: Old"):
+        assert words in found
+
+
+@pytest.mark.parametrize(("count", "remedy"), [("surplus reads", "`proxies`"), ("left out: unknown page", "links")])
+def test_reads_that_go_to_waste_are_explained(store, count, remedy):
+    store.log.append(Batch(counts=Counter({count: 500})))
+    assert remedy in faults(store)
+
+
+def test_the_command_fails_on_a_fault_and_makes_no_site(tmp_path):
+    with pytest.raises(InputError, match="holds no site"):
+        CliRunner().invoke(app, ["doctor", "--data", str(tmp_path)], catch_exceptions=False)
+    Store(tmp_path).close()
+    result = CliRunner().invoke(app, ["doctor", "--data", str(tmp_path)])
+    assert (result.exit_code, "WRONG Articles There are none" in result.stdout) == (1, True)

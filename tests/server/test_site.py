@@ -1,0 +1,98 @@
+"""How a site reads its log, and that a log written by each released format still opens."""
+
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from dateline import Article, Read
+from dateline.server.config import load_config
+from dateline.server.recovery import catch_up
+from dateline.server.site import Site
+from dateline.store import events
+from dateline.store.database import FORMATS
+from dateline.store.log import Batch
+from dateline.store.site_store import FILE, Store
+
+NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
+LATER = datetime.now(UTC) + timedelta(days=1)
+URL = "https://news.example/floods"
+
+
+@pytest.fixture
+def follow(tmp_path):
+    with Store(tmp_path) as store:
+        site = Site(load_config(None))
+
+        def follow(*happenings):
+            for event in happenings:
+                batch = Batch()
+                store.log.append(batch.add(event) if isinstance(event, events.Traffic) else batch.edit([event], "API"))
+                catch_up(store, site)
+            return site
+
+        yield follow
+
+
+def story(id, url=None, aliases=()):
+    return events.Published(
+        Article(id, f"About {id}", url=url or f"https://news.example/{id}", published=NOON), aliases
+    )
+
+
+def read(name):
+    return events.WasRead(Read(None, name, NOON), imported=True)
+
+
+def most_read(site):
+    return [item.article.id for item in site.engine.recommend(model="most-read")]
+
+
+@pytest.mark.parametrize("logged", ["/floods/", "http://m.news.example/floods?utm_source=x"])
+def test_reads_imported_before_their_story_count_for_it(follow, logged):
+    site = follow(story("other"), read("other"), read(logged), read(logged))
+    assert most_read(site) == ["other"]
+    assert most_read(follow(story("floods"))) == ["floods", "other"]
+
+
+def test_a_story_from_the_feed_takes_the_id_that_the_api_gives_it(follow):
+    site = follow(story(URL, URL, ("guid",)), story("other"), read("other"), read(URL), read("guid"), story("17", URL))
+    assert (most_read(site), site.articles, site.id_of("guid")) == (["17", "other"], 2, "17")
+
+
+@pytest.mark.parametrize("early", [True, False])
+@pytest.mark.parametrize(
+    ("decision", "undoing"),
+    [(events.Withdrawn(URL), events.Restored(URL)), (events.Embargoed(URL, LATER), events.Embargoed(URL, None))],
+)
+def test_a_decision_follows_its_story_through_new_names(follow, decision, undoing, early):
+    first = [decision, story(URL, URL)] if early else [story(URL, URL), decision]
+    assert most_read(follow(*first)) == []
+    assert most_read(follow(story("17", URL), story("17", f"{URL}-worsen"))) == []
+    site = follow(undoing)
+    assert (most_read(site), site.withdrawn, site.embargoes) == (["17"], {}, {})
+
+
+def test_an_entry_that_cannot_be_applied_is_passed_over(follow, caplog):
+    assert most_read(follow(events.ExperimentEnded("never started"), story("a"))) == ["a"]
+    assert "position 1" in caplog.text
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_store_of_every_format_opens_whole(name, tmp_path, caplog):
+    with closing(sqlite3.connect(tmp_path / FILE)) as database:
+        database.executescript((Path(__file__).parent / "formats" / f"{name}.sql").read_text(encoding="utf-8"))
+    with Store(tmp_path) as store:
+        site = catch_up(store, Site(load_config(None)))
+        kinds = {entry.kind for entry in (*store.log.editorial(), *store.log.traffic())}
+        first_read = store.log.traffic()[0].event
+    assert (len(kinds), caplog.text) == (11, "")
+    assert site.engine.article("a") == Article(
+        "a", "São Paulo", "Body", URL, NOON, "News", ["Leeds", (53.9, -1.7)], "Summary", f"{URL}.jpg", True
+    )
+    assert first_read == events.WasRead(Read("s", "a", NOON, "Otley", "r", {"device": "phone"}, "next", "b"), True)
+    assert (list(site.withdrawn), list(site.embargoes), site.id_of("guid")) == (["b"], ["c"], "a")
+    assert (site.engine.rules.most_per_section, site.engine.rules.pins[0].box) == (2, "near")
+    assert (site.trials["e"].experiment.arms[1].serendipity, site.running) == (0.5, {})
