@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dateline.cli import concepts, demo, evaluate, evaluate_near, serve, upkeep
+from dateline.cli import concepts, demo, evaluate, evaluate_near, importing, serve, upkeep
 from dateline.errors import DatelineError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app.command("evaluate")(evaluate.evaluate)
 app.command("evaluate-near")(evaluate_near.evaluate_near)
 for command in (serve.serve, serve.doctor, upkeep.backup, upkeep.restore, upkeep.export, upkeep.erase):
     app.command()(command)
+app.command("import")(importing.import_files)
 app.add_typer(concepts.app, name="concepts")
 
 

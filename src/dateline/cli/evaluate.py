@@ -80,6 +80,7 @@ def evaluate(
     from dateline.evaluation.windows import WindowsReport, evaluate_windows
     from dateline.sources.articles import read_articles
     from dateline.sources.clicks import read_clicks
+    from dateline.sources.identity import Directory
 
     if protocol == "windows":
         _refuse_unused(protocol, articles=articles, sample=sample, k=k, readers=readers, models=models, report=page)
@@ -93,6 +94,8 @@ def evaluate(
     engine = Engine(settings=settings)
 
     with progress_bars() as progress:
+        names = named_columns(article_column)
+        stories = read_articles(articles, columns=names, zone=zone, date_order=date_order) if articles else []
         log = read_clicks(
             logs,
             columns=named_columns(column),
@@ -100,6 +103,7 @@ def evaluate(
             event=event,
             zone=zone,
             date_order=date_order,
+            known=Directory.of(stories),
             progress=progress,
         )
         for reason, count in log.left_out.items():
@@ -109,12 +113,11 @@ def evaluate(
                 log.frame, start=first, windows=windows, settings=settings, search=grid_search, progress=progress
             )
         else:
-            names = named_columns(article_column)
             result = report.evaluate(
                 log,
                 protocol,
                 engine=engine,
-                articles=read_articles(articles, columns=names, zone=zone, date_order=date_order) if articles else (),
+                articles=stories,
                 models=models.replace(",", " ").split() if models else (),
                 start=first,
                 sample=sample,

@@ -11,7 +11,7 @@ from math import inf
 from dateline.errors import DatelineError, StoreError
 from dateline.server.polling_backlog import Backlog, Job
 from dateline.server.polling_feeds import Feed, Seen, load_feeds, save_feeds
-from dateline.server.polling_pages import discovered, enriched, from_sitemap
+from dateline.server.polling_pages import discovered, enriched
 from dateline.server.polling_sitemaps import newest_children, newest_pages
 from dateline.settings.feeds import FeedSettings
 from dateline.sources.entries import Entry, Listing, link
@@ -20,7 +20,7 @@ from dateline.sources.fetching import Fetched, Fetcher, FetchError, add_host, or
 from dateline.sources.pages import LARGEST_PAGE, parse_page
 from dateline.store.events import Published
 from dateline.store.site_store import Store
-from dateline.store.stories import Stories
+from dateline.store.stories import Stories, from_sitemap
 
 AUTHOR = "feed"
 _MOST_NEWS = 1_000
@@ -151,7 +151,7 @@ class Poller:
 
     def _take_sitemap(self, feed: Feed, fresh: list[Entry], *, is_first: bool) -> None:
         titled = newest_pages([entry for entry in fresh if entry.title], _MOST_NEWS)
-        titled = [replace(entry, published=from_sitemap(entry).published) for entry in titled]
+        titled = [replace(entry, published=from_sitemap(self._stories, entry).article.published) for entry in titled]
         self._stories.publish(self._stories.from_feed(titled, feed.name, ()), AUTHOR)
         if self._settings.fetch_pages:
             untitled = [entry for entry in fresh if not entry.title and entry.url in self._fetcher.own]
@@ -202,7 +202,11 @@ class Poller:
             return False
         if job.kind == "sitemap":
             return self._backlog.has_room_for(job.entry)
-        return job.kind != "archive" or self._stories.find(job.entry.url) is None
+        return job.kind != "archive" or not self._has_title(job.entry)
+
+    def _has_title(self, entry: Entry) -> bool:
+        """A story imported from a sitemap has none until its page is read."""
+        return bool((story := self._stories.find(entry.url)) and story.title)
 
     def _fetch(self, job: Job, feed: Feed) -> None:
         url = job.entry.url
@@ -230,7 +234,7 @@ class Poller:
         # Indexes may list each other, so each sitemap is read once, and only so many are.
         children = [c for c in newest_children(listing.children) if c.url in own and c.url not in feed.sitemaps]
         children = children[: max(0, _MOST_SITEMAPS - len(feed.sitemaps))]
-        pages = [entry for entry in listing.entries if entry.url in own and not self._stories.find(entry.url)]
+        pages = [entry for entry in listing.entries if entry.url in own and not self._has_title(entry)]
         pages = newest_pages(pages, self._settings.backfill, datetime.fromtimestamp(feed.oldest, UTC))
         jobs = [Job("sitemap", child, feed.name) for child in children]
         self._backlog.add(jobs + [Job("archive", page, feed.name) for page in pages])

@@ -1,7 +1,6 @@
 """What a fetched page adds to the store."""
 
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 
 from dateline.records import Article
 from dateline.sources.bots import not_a_story
@@ -10,14 +9,13 @@ from dateline.sources.hosts import OwnHosts
 from dateline.sources.identity import story_key
 from dateline.sources.pages import Page
 from dateline.store.events import Published
-from dateline.store.stories import Stories, filled
-
-UNDATED_AGE = timedelta(days=365)
-"""The age of a sitemap's story that has no date anywhere, so that it cannot pass for news."""
+from dateline.store.stories import Stories, filled, from_sitemap
 
 
 def enriched(stories: Stories, story: Article, page: Page, own: OwnHosts) -> Published | None:
     """A story with its page's text, flag and canonical address. What the feed said of it stands."""
+    if not (story.title or page.is_story):
+        return None
     moved = story_key(page.entry.url) != story_key(story.url or story.id)
     if not page.is_about(story) and (moved or not page.is_story or page.walled):
         return None
@@ -45,19 +43,13 @@ def discovered(stories: Stories, listed: Entry, page: Page, own: OwnHosts) -> Pu
             names.remove(name)
     if not (names and (page.is_story or listed.title)):
         return None
-    article = from_sitemap(replace(listed, url=names[0], published=listed.published or page.entry.published))
+    listed = replace(listed, url=names[0], published=listed.published or page.entry.published)
+    article = from_sitemap(stories, listed).article
     if page.is_story:
         paywalled = article.paywalled or bool(page.entry.paywalled)
         article = replace(filled(article, replace(page.entry, body="")), paywalled=paywalled)
         article = replace(article, body=page.entry.body) if page.improves_on(article) else article
     return Published(article, stories.unclaimed(*names[1:]))
-
-
-def from_sitemap(entry: Entry) -> Article:
-    """A story as a sitemap gives it."""
-    now = datetime.now(UTC)
-    date = entry.published or (min(entry.modified, now) if entry.modified else now - UNDATED_AGE)
-    return filled(Article(entry.url, published=date, paywalled=bool(entry.paywalled)), entry)
 
 
 def _is_same(story: Article, page: Page) -> bool:

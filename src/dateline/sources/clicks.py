@@ -1,7 +1,7 @@
 """Click logs: who read which article when."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -9,10 +9,14 @@ import polars as pl
 from dateline.errors import InputError
 from dateline.progress import Progress, silent
 from dateline.records import LONGEST_LABEL, MOST_CONTEXT_LABELS, Read
+from dateline.sources.access_logs import BROWSER, CLIENT, LEFT_OUT, crawlers
 from dateline.sources.formats import plain
-from dateline.sources.tables import Layout, Paths, Table, one_spelling, read_table
+from dateline.sources.identity import Directory
+from dateline.sources.tables import FILE, Layout, Paths, Table, one_spelling, read_table
 from dateline.sources.times import DateOrder, parse_times
-from dateline.sources.urls import host, without_tracking
+from dateline.sources.trackers import FLATTENED
+from dateline.sources.urls import host, one_name, other_pages, without_tracking
+from dateline.sources.visits import FINGERPRINT, fingerprints, sessions, without_network_addresses
 
 LAYOUT = Layout(
     names={
@@ -32,16 +36,19 @@ LAYOUT = Layout(
         "longitude": "longitude lon lng geo_longitude",
         "device": "device device_type device_category device_group click_device_group dvce_type context_device",
         "referrer": "referrer referer referrer_type click_referrer_type refr_medium page_referrer context_referrer",
+        "agent": "user_agent http_user_agent",
+        "purpose": "sec_purpose http_sec_purpose http_purpose",
+        "status": "status_code http_status response_status",
     },
     required=[["time"], ["article"], ["session", "reader"]],
     flag="--column",
+    also=FLATTENED,
 )
 
-IDLE = timedelta(minutes=30)
 EARLIEST = datetime(1981, 1, 1, tzinfo=UTC)
 """A clock that was never set starts in 1970 or 1980."""
 
-_READ_COLUMNS = ("time", "session", "article", "section", "place", "latitude", "longitude", "reader")
+READ_COLUMNS = ("time", "session", "article", "section", "place", "latitude", "longitude", "reader")
 _EVENTS = ({"pageview", "page", "screenview", "articleview"}, {"view", "read", "articleread"}, {"click"})
 
 
@@ -50,11 +57,13 @@ class ClickLog:
     """Reads in time order, and the count of rows left out for each reason.
 
     `frame` has `time` (UTC), `session` and `article`, which are never null; `section`, `place`, `latitude`,
-    `longitude` and `reader`; and then the context labels, such as `device` and `referrer`.
+    `longitude` and `reader`; and then the context labels, such as `device` and `referrer`. A log that was
+    read as `lasting` has a number for each read in `fingerprints`.
     """
 
     frame: pl.DataFrame
     left_out: Mapping[str, int]
+    fingerprints: pl.Series = field(default_factory=pl.Series)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -65,11 +74,11 @@ class ClickLog:
             yield as_reads(part, readers=readers)
 
 
-def as_reads(frame: pl.DataFrame, *, readers: bool = True) -> list[Read]:
-    """Rows of a `ClickLog`'s frame as reads."""
-    labels = [name for name in frame.columns if name not in _READ_COLUMNS]
+def as_reads(frame: pl.DataFrame, *, readers: bool = True, blanks: bool = True) -> list[Read]:
+    """Rows of a `ClickLog`'s frame as reads. Without `blanks`, a context has only the labels that are given."""
+    labels = [name for name in frame.columns if name not in READ_COLUMNS]
     # Polars would give each time a ZoneInfo, which is slower both to make and to use than the built-in UTC.
-    rows = frame.select(pl.col("time").dt.epoch("us") / 1e6, *_READ_COLUMNS[1:], *labels).iter_rows()
+    rows = frame.select(pl.col("time").dt.epoch("us") / 1e6, *READ_COLUMNS[1:], *labels).iter_rows()
     return [
         Read(
             session,
@@ -77,7 +86,9 @@ def as_reads(frame: pl.DataFrame, *, readers: bool = True) -> list[Read]:
             datetime.fromtimestamp(seconds, UTC),
             place if place or north is None else (north, east),
             reader if readers else None,
-            dict(zip(labels, context, strict=True)),
+            dict(zip(labels, context, strict=True))
+            if blanks
+            else {n: v for n, v in zip(labels, context, strict=True) if v},
         )
         for seconds, session, article, _, place, north, east, reader, *context in rows
     ]
@@ -91,12 +102,15 @@ def read_clicks(
     event: str | None = None,
     zone: str = "UTC",
     date_order: DateOrder | None = None,
+    known: Directory | None = None,
+    lasting: bool = False,
     progress: Progress = silent,
 ) -> ClickLog:
     """Read a log from files or folders.
 
     `columns` maps a role of `LAYOUT` to the name of its column, where that is not a usual one. `context` names more
     columns to keep as labels. `event` names the event that is a read, where the log holds several kinds.
+    An address in `known` is always a story, and gives way to its id. `lasting` suits reads that will be stored.
     """
     extra = {f"context:{name}": name for name in context}
     if len(extra) > MOST_CONTEXT_LABELS - 2:
@@ -108,11 +122,22 @@ def read_clicks(
     def leave_out(rows: pl.DataFrame, reason: str, unwanted: pl.Expr) -> pl.DataFrame:
         mask = rows.select(unwanted.fill_null(False)).to_series()
         if mask.any():
-            left_out[reason] = int(mask.sum())
+            left_out[reason] = left_out.get(reason, 0) + int(mask.sum())
             return rows.filter(~mask)
         return rows
 
-    table = replace(table, rows=leave_out(table.rows, "not a page view", _other_events(table, event)))
+    def leave_out_each(rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
+        for reason, count in reasons.drop_nulls().value_counts().sort(reasons.name).iter_rows():
+            left_out[reason] = left_out.get(reason, 0) + count
+        return rows.filter(reasons.is_null()) if reasons.count() else rows
+
+    rows = table.rows.with_columns(pl.lit(None, pl.Categorical).alias(n) for n in (BROWSER,) if n not in table.rows)
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(n) for n in (CLIENT, LEFT_OUT) if n not in rows)
+    table = replace(table, rows=leave_out_each(rows, rows[LEFT_OUT]))
+    rows = leave_out(table.rows, "not a page view", _other_events(table, event))
+    rows = leave_out(rows, "prefetch", pl.col("purpose").str.contains("(?i)prefetch|prerender"))
+    rows = leave_out(rows, "crawler", pl.lit(crawlers(rows["agent"])))
+    table = replace(table, rows=leave_out(rows, "error", pl.col("status").str.contains(r"^[45]\d\d$")))
     table.refuse_rounded("article", "session", "reader")
     rows = _typed(table, ["device", "referrer", *extra], zone, date_order)
     first_file = table.files[0]
@@ -121,15 +146,23 @@ def read_clicks(
     rows = leave_out(rows, "no time", pl.col("time").is_null())
     rows = leave_out(rows, "impossible time", _impossible(pl.col("time")))
     rows = leave_out(rows, "overlong label", pl.any_horizontal(pl.col(pl.String).str.len_chars() > LONGEST_LABEL))
+    known = known or Directory()
+    rows = leave_out_each(rows, other_pages(rows["article"], known))
     if not rows["time"].is_sorted():
         rows = rows.sort("time", maintain_order=True)
-    rows = rows.with_columns(_sessions(rows))
+    rows = without_network_addresses(rows)
+    if lasting or rows["session"].has_nulls():
+        rows = rows.with_columns(fingerprints(rows))
+    rows = rows.with_columns(sessions(rows, lasting=lasting), one_name(rows["article"], known)).drop(
+        CLIENT, BROWSER, FILE
+    )
     rows = leave_out(rows, "duplicate", ~pl.struct("time", "session", "article").is_first_distinct())
     rows = leave_out(rows, "reload", pl.col("article") == pl.col("article").shift().over("session"))
     if rows.is_empty():
         reasons = "".join(f"; {count:,} left out: {reason}" for reason, count in left_out.items())
         raise InputError(f"{first_file} holds no reads{reasons}; check the export and its columns")
-    return ClickLog(rows.rechunk(), left_out)
+    numbers = rows[FINGERPRINT] if lasting else pl.Series()
+    return ClickLog(rows.drop(FINGERPRINT, strict=False).rechunk(), left_out, numbers)
 
 
 def _other_events(table: Table, event: str | None) -> pl.Expr:
@@ -171,22 +204,11 @@ def _typed(table: Table, labels: list[str], zone: str, date_order: DateOrder | N
         pl.when(located).then(east),
         "reader",
         *(one_spelling(host(rows[name])) for name in labels),
+        CLIENT,
+        BROWSER,
+        FILE,
     )
 
 
 def _impossible(time: pl.Expr) -> pl.Expr:
     return ~time.is_between(EARLIEST, datetime.now(UTC) + timedelta(days=1))
-
-
-def _sessions(rows: pl.DataFrame) -> pl.Series:
-    """A session for every read. Each depends only on the reads up to it, so the future cannot rename the past."""
-    session, reader, time = pl.col("session"), pl.col("reader"), pl.col("time")
-    rows = rows.select(session, reader, time).with_row_index("row")
-    # Some trackers number each reader's visits from 1, or by the second, so readers share a session's id.
-    owner = reader.first(ignore_nulls=True).over(session)
-    rows = rows.with_columns(session=pl.when(reader != owner).then(session + "/" + reader).otherwise(session))
-    if rows["session"].has_nulls():
-        begins = reader.is_null() | (time.diff().over(reader) > IDLE).fill_null(True)
-        visit = pl.when(begins).then("row").forward_fill().over(reader)
-        rows = rows.with_columns(session.fill_null(pl.format("#visit-{}", visit)))
-    return rows["session"].str.tail(LONGEST_LABEL)

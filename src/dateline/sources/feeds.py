@@ -41,6 +41,7 @@ _ROOT = re.compile(rb"<((?:\w{1,20}:)?(rss|feed|RDF|urlset|sitemapindex|(?i:html
 _NOT_A_CHARACTER = re.compile(
     rb"&#(?:[xX]0{0,8}[dD][89a-fA-F]\w\w|5(?:529[6-9]|5[3-9]\d\d|6\d{3}|7[0-2]\d\d|73[0-3]\d|734[0-3]));"
 )
+_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _GENERIC_SECTIONS = {"uncategorized", "uncategorised", "featured"}
 
 
@@ -54,6 +55,7 @@ def parse_listing(content: bytes, base: str = "", *, charset: str | None = None,
     content = unzipped(content, LARGEST_SITEMAP)
     if content.startswith(codecs.BOM_UTF8):
         content, charset = content[3:], "utf-8"
+    charset = _BYTE_ORDERS.get(content[:2], charset)
     content = content.lstrip()
     if b"{" in content[:4]:
         return _json_feed(content, base, zone)

@@ -1,4 +1,4 @@
-"""One file of CSV, TSV, JSON Lines or Parquet, as columns of text."""
+"""One file of CSV, TSV, JSON Lines or Parquet, or an access log, as columns of text."""
 
 import csv
 import gzip
@@ -6,14 +6,17 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import polars as pl
 
 from dateline.errors import InputError
+from dateline.sources import trackers
+from dateline.sources.access_logs import access_frames, is_access_log
 
 PARQUET = {".parquet", ".pq"}
 JSON_LINES = {".jsonl", ".ndjson", ".json"}
@@ -24,6 +27,7 @@ MOST_ROWS = 50_000_000
 LINES_ABOVE_HEADER = 30
 LINE = "#line"
 _ROWS_AT_ONCE = 20_000
+_FIRST_CHARACTERS = 65_536
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
@@ -51,19 +55,69 @@ def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_cells(path: Path, wanted: Collection[str]) -> Cells:
-    """The columns whose plain names are wanted. Numbers keep their digits, and a list becomes JSON text."""
+def read_cells(path: Path, wanted: Collection[str], most: int | None = None) -> Cells:
+    """The columns whose plain names are wanted. Numbers keep their digits, and a list becomes JSON text.
+
+    With `most`, only about that many rows are read.
+    """
     if suffix(path) in PARQUET:
-        return _parquet(path, wanted)
+        cells = _parquet(path, wanted, most)
+    else:
+        top = first_text(path)
+        with _explained(path):
+            if suffix(path) in JSON_LINES or top.lstrip().startswith('{"'):
+                cells = _json_lines(path, wanted, most)
+            elif is_access_log(top) or (not top and is_log_name(path)):
+                cells = _access_log(path, most)
+            else:
+                cells = (_snowplow if trackers.is_snowplow(top.partition("\n")[0]) else _delimited)(path, wanted, most)
+    return cells._replace(frame=trackers.one_row_an_event(cells.frame, wanted))
+
+
+def is_log_name(path: Path) -> bool:
+    """Whether a file is named as access logs are, rotated or not."""
+    name = path.name.lower()
+    return bool(re.search(r"access|[._-]log(?:$|[.-])", name)) and "error" not in name and suffix(path) not in SUFFIXES
+
+
+def first_text(path: Path) -> str:
+    """The start of a file, to tell its format by."""
+    with _explained(path), _open(path, "replace") as stream:
+        return stream.read(_FIRST_CHARACTERS)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        return (_json_lines if suffix(path) in JSON_LINES else _delimited)(path, wanted)
+        yield
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 CSV or JSON Lines, or as Parquet") from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is not a whole gzip file ({error}); copy or compress it again") from None
 
 
-def _parquet(path: Path, wanted: Collection[str]) -> Cells:
+def _access_log(path: Path, most: int | None) -> Cells:
+    # Anyone can put any bytes in a request, and so in a log. A log that has just been rotated is empty.
+    frame = pl.concat(access_frames(chain(islice(_lines(path, "replace"), most), [""]), LINE))
+    return Cells(frame, ["timestamp", "page_path", "referrer", "device"], 1)
+
+
+def _snowplow(path: Path, wanted: Collection[str], most: int | None) -> Cells:
+    places = {name: place for name, place in trackers.SNOWPLOW.items() if name in wanted}
+
+    def records() -> Iterator[list[Any]]:
+        for number, line in enumerate(_lines(path), 1):
+            if len(cells := line.split("\t")) == trackers.SNOWPLOW_FIELDS:
+                yield [number, *[cells[place] for place in places.values()]]
+            elif line.strip():
+                cause = f"has {len(cells)} cells, where a Snowplow event has {trackers.SNOWPLOW_FIELDS}"
+                raise InputError(f"{path} line {number} {cause}; export it again")
+
+    frame = _stack(islice(records(), most), lambda batch: pl.DataFrame(batch, _schema(places), orient="row"))
+    return Cells(frame, list(trackers.SNOWPLOW), 1)
+
+
+def _parquet(path: Path, wanted: Collection[str], most: int | None) -> Cells:
     try:
         scan = pl.scan_parquet(path, glob=False)
         if scan.select(pl.len()).collect().item() > MOST_ROWS:
@@ -71,6 +125,9 @@ def _parquet(path: Path, wanted: Collection[str]) -> Cells:
         scan = scan.unnest(pl.selectors.struct(), separator=".")
         schema = scan.collect_schema()
         columns = {plain(name): _text(name, kind) for name, kind in reversed(schema.items()) if plain(name) in wanted}
+        if nested := trackers.parquet_parameters(schema, wanted):
+            columns = nested | {name: text for name, text in columns.items() if name != trackers.PARAMETERS}
+        scan = scan if most is None else scan.head(most)
         return Cells(scan.with_row_index(LINE, 1).select(LINE, **columns).collect(), schema.names(), 1)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{path} cannot be read as Parquet ({str(error).splitlines()[0]}); export it again") from None
@@ -82,8 +139,14 @@ def _text(name: str, kind: pl.DataType) -> pl.Expr:
     return pl.col(name).cast(pl.String)
 
 
-def _lines(path: Path) -> Iterator[str]:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as stream:
+def _open(path: Path, errors: str) -> TextIO:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig", errors=errors)
+    return path.open(encoding="utf-8-sig", errors=errors)
+
+
+def _lines(path: Path, errors: str = "strict") -> Iterator[str]:
+    with _open(path, errors) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), 1):
             if len(line) > LONGEST_LINE:
                 raise InputError(f"{path} line {number} is over {LONGEST_LINE:,} characters; put one row on a line")
@@ -92,7 +155,7 @@ def _lines(path: Path) -> Iterator[str]:
             yield line
 
 
-def _delimited(path: Path, wanted: Collection[str]) -> Cells:
+def _delimited(path: Path, wanted: Collection[str], most: int | None) -> Cells:
     lines = _lines(path)
     top = list(islice(lines, LINES_ABOVE_HEADER + 1))
     if not any(map(str.strip, top)):
@@ -131,11 +194,11 @@ def _delimited(path: Path, wanted: Collection[str]) -> Cells:
             if cells != header and "".join(cells).strip() not in ("", "```"):
                 yield [line, *[cells[n] for n in places.values()]]
 
-    schema = _schema(places)
-    return Cells(_stack(records(), lambda batch: pl.DataFrame(batch, schema, orient="row")), header, above + 1)
+    frame = _stack(islice(records(), most), lambda batch: pl.DataFrame(batch, _schema(places), orient="row"))
+    return Cells(frame, header, above + 1)
 
 
-def _json_lines(path: Path, wanted: Collection[str]) -> Cells:
+def _json_lines(path: Path, wanted: Collection[str], most: int | None) -> Cells:
     decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
     header: dict[str, None] = {}
 
@@ -150,6 +213,8 @@ def _json_lines(path: Path, wanted: Collection[str]) -> Cells:
             except (ValueError, RecursionError):
                 cause = f"{line.strip()!r:.60} is not one JSON object"
                 raise InputError(f"{path} line {number}: {cause}; write each row as {{...}} on its own line") from None
+            if "event_params" in record:
+                record |= trackers.parameters(record.pop("event_params"))
             for key in [key for key, value in record.items() if isinstance(value, dict)]:
                 record.update({f"{key}.{inner}": value for inner, value in record.pop(key).items()})
             header.update(dict.fromkeys(record))
@@ -159,7 +224,10 @@ def _json_lines(path: Path, wanted: Collection[str]) -> Cells:
                 if value is not None and plain(key) in wanted
             }
 
-    frame = _stack(records(), lambda batch: pl.DataFrame(batch, _schema(n for n in map(plain, header) if n in wanted)))
+    def as_frame(batch: list[Any]) -> pl.DataFrame:
+        return pl.DataFrame(batch, _schema(name for name in map(plain, header) if name in wanted))
+
+    frame = _stack(islice(records(), most), as_frame)
     if not header:
         raise InputError(f"{path} is empty; export it again, or leave it out")
     return Cells(frame, list(header), frame[LINE][0])

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlencode, urlsplit
 
+from dateline.records import Article
+
 TRACKERS = (
     r"utm_\w+|at_(?:medium|campaign\w*|custom\d|link_\w+|ptr_\w+|format|bbc_team)|ns_(?:m?channel|source|campaign|fee"
     r"|linkname)|mc_[ce]id|(?:pk|mtm)_(?:campaign|source|medium|content|kwd|keyword|cid|vid)|amp_\w+|wt[._]\w+|fbclid"
@@ -93,6 +95,14 @@ class Directory:
     def __init__(self) -> None:
         self._ids: dict[str, str] = {}
         self._keys: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, articles: Iterable[Article]) -> "Directory":
+        """These articles, by id and by address."""
+        directory = cls()
+        for article in articles:
+            directory.add(article.id, [article.url] if article.url else [])
+        return directory
 
     def add(self, id: str, names: Iterable[str] = ()) -> None:
         """Note a story's names. One that another story had passes to this one."""

@@ -1,15 +1,16 @@
 """Files as people have them, as one table of text whose columns are named by their roles."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from dateline.errors import InputError
 from dateline.progress import Progress, silent
-from dateline.sources.formats import LINE, MOST_ROWS, PARQUET, SUFFIXES, plain, read_cells, suffix
+from dateline.sources.access_logs import BROWSER, CLIENT, LEFT_OUT
+from dateline.sources.formats import LINE, MOST_ROWS, PARQUET, SUFFIXES, is_log_name, plain, read_cells, suffix
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -27,6 +28,8 @@ class Layout:
     """A file must have one role from each group."""
     flag: str
     """The command's flag that names a column, for messages."""
+    also: Collection[str] = ()
+    """Other columns, by plain name, that a role's may have to be made from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +66,13 @@ def read_table(
     taken = set(map(plain, columns.values()))
     names = {role: [n for n in map(plain, usual.split()) if n not in taken] for role, usual in layout.names.items()}
     names |= {role: [plain(name)] if name else [] for role, name in columns.items()}
-    files, frames = _files(paths), list[pl.DataFrame]()
+    files, frames = find_files(paths), list[pl.DataFrame]()
     for number, path in enumerate(files):
         progress("Reading files", number, len(files))
         frames.append(_read_file(path, layout, names, columns).with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
         if sum(map(len, frames)) > MOST_ROWS:
             raise InputError(f"the files up to {path} have over {MOST_ROWS:,} rows; give a shorter period")
-    return Table(pl.concat(frames), files)
+    return Table(pl.concat(frames, how="diagonal"), files)
 
 
 def one_spelling(labels: pl.Series) -> pl.Series:
@@ -85,14 +88,17 @@ def one_spelling(labels: pl.Series) -> pl.Series:
     return labels.replace(changes["label"], changes["first"]) if len(changes) else labels
 
 
-def _files(paths: Paths) -> list[Path]:
+def find_files(paths: Paths, endings: Collection[str] = ()) -> list[Path]:
+    """Each file once. In a folder, those that are tables or access logs, or have one of these `endings`."""
     files: dict[Path, Path] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise InputError(f"{path} does not exist; check the path")
-        found = sorted(file for file in path.rglob("*") if _is_table(file, path)) if path.is_dir() else [path]
+        found = sorted(file for file in path.rglob("*") if _is_table(file, path, endings)) if path.is_dir() else [path]
         if not found:
-            raise InputError(f"{path} holds no CSV, TSV, JSON Lines or Parquet file; name the files themselves")
+            raise InputError(
+                f"{path} holds no CSV, TSV, JSON Lines or Parquet file, nor an access log; name the files themselves"
+            )
         for file in found:
             files.setdefault(file.resolve(), file)
     if not files:
@@ -100,15 +106,20 @@ def _files(paths: Paths) -> list[Path]:
     return list(files.values())
 
 
-def _is_table(file: Path, folder: Path) -> bool:
+def _is_table(file: Path, folder: Path, endings: Collection[str]) -> bool:
     hidden = any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
-    return not hidden and suffix(file) in SUFFIXES and file.is_file()
+    return not hidden and (suffix(file) in {*SUFFIXES, *endings} or is_log_name(file)) and file.is_file()
 
 
 def _read_file(path: Path, layout: Layout, names: Mapping[str, list[str]], named: Mapping[str, str]) -> pl.DataFrame:
-    cells, header, line = read_cells(path, {name for usual in names.values() for name in usual})
+    cells, header, line = read_cells(path, {name for usual in (*names.values(), layout.also) for name in usual})
     present = {role: [name for name in usual if name in cells.columns] for role, usual in names.items()}
     has = f"its columns are {', '.join(map(repr, header)):.600}"
+    # An access log has its own way to tell visitors apart, and none of the columns that flags name for other files.
+    own = {name: cells[name] for name in (CLIENT, BROWSER, LEFT_OUT) if name in cells.columns}
+    if own and "session" in names:
+        present |= {"time": ["timestamp"], "article": ["pagepath"]}
+        layout, named = replace(layout, required=()), {}
     for role, name in named.items():
         if name and not present[role]:
             raise InputError(f"{_where(path, line)}: there is no column {name!r}; {has}")
@@ -127,7 +138,7 @@ def _read_file(path: Path, layout: Layout, names: Mapping[str, list[str]], named
                 return text.str.strip_suffix(".0") if text.str.contains(r"^\d+\.0$").all() else text
         return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
 
-    return pl.DataFrame({LINE: cells[LINE]} | {role: best(role) for role in names})
+    return pl.DataFrame({LINE: cells[LINE]} | {role: best(role) for role in names} | own)
 
 
 def _where(path: Path, line: int) -> str:

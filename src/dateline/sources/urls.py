@@ -1,10 +1,21 @@
 """Addresses as logs record them."""
 
+from collections import Counter
+
 import polars as pl
 
-from dateline.sources.identity import AMP_CACHE, TRACKERS
+from dateline.sources.bots import not_a_story
+from dateline.sources.identity import AMP_CACHE, TRACKERS, Directory, story_key
 
+ADDRESS = r"^(?i:https?:/)?/"
+_BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+NETWORK_ADDRESS = (
+    rf"(?:^|[^\d.]){_BYTE}(?:\.{_BYTE}){{3}}(?:$|[^\d.])"
+    r"|(?i:(?:^|[^\da-z])(?:(?:[\da-f]{1,4}:){7}[\da-f]|[\da-f]{1,4}:[\da-f:]*::|[\da-f]{4}::))"
+)
+"""Finds an IPv4 or IPv6 address in a label."""
 _TRACKER = rf"(?i)([?&])(?:{TRACKERS})=[^&#]*"
+_MOST_SECTIONS = 100
 
 
 def without_tracking(ids: pl.Series) -> pl.Series:
@@ -13,7 +24,7 @@ def without_tracking(ids: pl.Series) -> pl.Series:
     >>> without_tracking(pl.Series(["https://a.example/?utm_source=x&p=12#comments", "story#1"])).to_list()
     ['https://a.example/?p=12', 'story#1']
     """
-    is_address = ids.str.contains("^(https?:/)?/")
+    is_address = ids.str.contains(ADDRESS)
     if not is_address.any():
         return ids
     clean = (
@@ -24,6 +35,37 @@ def without_tracking(ids: pl.Series) -> pl.Series:
         .str.replace(r"[?&]$", "")
     )
     return clean.zip_with(is_address, ids)
+
+
+def other_pages(ids: pl.Series, known: Directory) -> pl.Series:
+    """For each id, why it is not a story, or null. A whole log shows more of that than one address does."""
+    names = [name for name in _addresses(ids) if not known.find(name, loosely=True)]
+    reasons = {name: reason for name in names if (reason := not_a_story(name, guess=False))}
+    rest = {name: story_key(name) for name in names if name not in reasons}
+    short = {key for name, key in rest.items() if not_a_story(name)}
+    stories = set(rest.values()) - short
+    has_stories = bool(stories) or len(names) < ids.n_unique()
+    # Where short paths are all that a site has, or too many to be its sections, they are its stories.
+    sections = short if has_stories and len(short) <= max(_MOST_SECTIONS, len(stories)) else set()
+    children = Counter(key.rpartition("/")[0] for key in stories if "-" in key.rpartition("/")[2])
+    sections |= {
+        key for key, count in children.items() if count > 2 and not any(map(str.isdigit, key.split("/", 3)[-1]))
+    }
+    reasons |= {name: "section page" for name, key in rest.items() if key in sections}
+    return ids.replace_strict(reasons, default=None, return_dtype=pl.String)
+
+
+def one_name(ids: pl.Series, known: Directory) -> pl.Series:
+    """Each story's addresses as its known id, or else as the commonest of them."""
+    commonest: dict[str, str] = {}
+    names = {a: known.find(a, loosely=True) or commonest.setdefault(story_key(a), a) for a in _addresses(ids)}
+    changes = {address: name for address, name in names.items() if address != name}
+    return ids.replace(changes) if changes else ids
+
+
+def _addresses(ids: pl.Series) -> list[str]:
+    counts = ids.filter(ids.str.contains(ADDRESS)).rename("id").value_counts()
+    return counts.sort("count", "id", descending=[True, False])["id"].to_list()
 
 
 def host(labels: pl.Series) -> pl.Series:

@@ -1,17 +1,21 @@
 """The articles of a store, and what feeds, pages and files may change in them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from dateline.records import LONGEST_LABEL, Article
 from dateline.sources.bots import not_a_story
-from dateline.sources.entries import Entry, link
+from dateline.sources.entries import Entry, line, link
 from dateline.sources.identity import Directory, is_address, story_key
 from dateline.store.events import KINDS, Published
 from dateline.store.log import Batch, Log
 
+UNDATED_AGE = timedelta(days=365)
+"""The age of a sitemap's story that has no date anywhere, so that it cannot pass for news."""
+
 _AT_ONCE = 100
+_LONGEST_MADE_TITLE = 100
 _FILLED = ("title", "body", "url", "section", "places", "summary", "image")
 
 
@@ -23,6 +27,8 @@ class Stories:
         self.articles: dict[str, Article] = {}
         self.directory = Directory()
         self._sent: set[str] = set()
+        self._staged: list[Published] = []
+        self._originals: dict[str, Article | None] = {}
 
     def catch_up(self) -> None:
         for entry in self._log.all_editorial(self._position):
@@ -52,17 +58,43 @@ class Stories:
     def publish(self, events: Iterable[Published], author: str) -> int:
         """Store those that say something new, and return how many did. A new story with no date gets the present."""
         self.catch_up()
-        changed, now = list[Published](), datetime.now(UTC)
+        count = self._write(list(self._news(events)), author)
+        self.catch_up()
+        return count
+
+    def stage(self, events: Iterable[Published]) -> None:
+        """Show these as published here, though the store has them only after `commit`."""
+        for event in self._news(events):
+            self._originals.setdefault(event.article.id, self.articles.get(event.article.id))
+            self._staged.append(event)
+            self._note(event)
+
+    def commit(self, author: str) -> int:
+        """Store what the staged events come to, and return how many stories that changes."""
+        aliases: dict[str, tuple[str, ...]] = {}
+        for event in self._staged:
+            before = self._originals[event.article.id]
+            moved = event.names if event.article.url != self.articles.get(event.article.id, event.article).url else ()
+            if event.aliases or self.articles.get(event.article.id, before) != before:
+                aliases[event.article.id] = (*aliases.get(event.article.id, ()), *(moved or event.aliases))
+        self._staged, self._originals = [], {}
+        return self._write(
+            [Published(self.articles[id], names) for id, names in aliases.items() if id in self.articles], author
+        )
+
+    def _news(self, events: Iterable[Published]) -> Iterator[Published]:
+        now = datetime.now(UTC)
         for event in events:
-            before = self.find(event.article.id, event.article.url)
+            before = self.articles.get(event.article.id) or self.articles.get(event.supersedes(self.directory) or "")
             date = event.article.published or (before and before.published) or now
             event = replace(event, article=replace(event.article, published=date))
-            if event.article != before or any(self.directory.find(name) is None for name in event.aliases):
-                changed.append(event)
-        for start in range(0, len(changed), _AT_ONCE):
-            self._log.append(Batch().edit(changed[start : start + _AT_ONCE], author))
-        self.catch_up()
-        return len(changed)
+            if event.article != before or self.unclaimed(*event.aliases):
+                yield event
+
+    def _write(self, events: Sequence[Published], author: str) -> int:
+        for start in range(0, len(events), _AT_ONCE):
+            self._log.append(Batch().edit(events[start : start + _AT_ONCE], author))
+        return len(events)
 
     def match(self, entry: Entry, feed: str, listed: Collection[str]) -> Article | None:
         """The story that an entry is of. `listed` has the ids of those that its feed lists by a known address."""
@@ -103,7 +135,7 @@ class Stories:
         is_embargoed = story.published is None or story.published > datetime.now(UTC)
         return replace(
             story,
-            title=entry.title or story.title,
+            title=entry.title or story.title or line(entry.summary, _LONGEST_MADE_TITLE),
             summary=entry.summary or story.summary,
             # A much shorter text is the feed's excerpt of what the page gave.
             body=entry.body if len(entry.body) > 0.8 * len(story.body) else story.body,
@@ -121,6 +153,14 @@ def filled(story: Article, entry: Entry) -> Article:
     return replace(
         story, **{name: value for name in _FILLED if (value := getattr(entry, name)) and not getattr(story, name)}
     )
+
+
+def from_sitemap(stories: Stories, entry: Entry) -> Published:
+    """A story as a sitemap gives it, which only fills the blanks of one that is known."""
+    now = datetime.now(UTC)
+    date = entry.published or (min(entry.modified, now) if entry.modified else now - UNDATED_AGE)
+    story = stories.find(entry.url) or Article(entry.url, published=date, paywalled=bool(entry.paywalled))
+    return Published(filled(story, entry))
 
 
 def _guids(entry: Entry, feed: str) -> list[str]:
