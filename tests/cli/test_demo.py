@@ -10,7 +10,7 @@ from dateline.sources.clicks import read_clicks
 
 def demo(folder):
     flags = ["--days", "1", "--sessions", "150", "--write", str(folder)]
-    return CliRunner().invoke(app, ["demo", *flags], catch_exceptions=False).stdout
+    return CliRunner().invoke(app, ["demo", "--replay", *flags], catch_exceptions=False).stdout
 
 
 def test_the_demo_shows_lists_and_scores_and_saves_its_newspaper(tmp_path):

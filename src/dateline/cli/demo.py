@@ -1,28 +1,69 @@
 """`dateline demo`: the whole product on a generated newspaper."""
 
+import os
+import secrets
 import shlex
-from collections.abc import Sequence
+import signal
+import sys
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from dateline.cli.terminal import console, progress_bars
-from dateline.records import Recommendation
+
+if TYPE_CHECKING:
+    import httpx
+
+    from dateline.demo.edition import Edition
 
 _TOWNS = ("Leeds", "Otley")
+_KEY = "DATELINE_ADMIN_KEY"
 
 
 def demo(
+    port: Annotated[int, Option(min=0, max=65_535, help="0 takes any free port.")] = 8_000,
+    replay: Annotated[bool, Option("--replay", help="Score the models on the newspaper, and serve nothing.")] = False,
     write: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Also save the generated log and articles in this folder.")
+        Path | None, Option(metavar="FOLDER", help="Replay, and save the generated log and articles in this folder.")
     ] = None,
     days: Annotated[int, Option(min=1, max=60, help="Days of news to generate.")] = 3,
     sessions: Annotated[int, Option(min=100, max=50_000, help="Sessions to generate for each day.")] = 800,
     seed: Annotated[int, Option(min=0, help="Another seed gives another newspaper.")] = 0,
 ) -> None:
-    """Replay a generated regional newspaper, and show Read next, Near you and their scores."""
+    """Run a generated regional newspaper as a live site, with both boxes, simulated readers and the newsroom."""
+    if replay or write:
+        return _replay(write, days, sessions, seed)
+    for number in (signal.SIGINT, signal.SIGTERM):  # so that a stop during start-up also removes the data folder
+        signal.signal(number, lambda *_: sys.exit(0))
+    console().print("Starting a generated newspaper. The first start also compiles the gazetteer and the models.")
+    from dateline.demo import live
+
+    key = os.environ.get(_KEY) or secrets.token_urlsafe(12)
+    greet = partial(_greet, f"the key in {_KEY}" if os.environ.get(_KEY) else f"the key {key}")
+    return live.run(port, key, greet, days=days, sessions_per_day=sessions, seed=seed)
+
+
+def _greet(key: str, edition: "Edition", client: "httpx.Client") -> None:
+    def show(heading: str, route: str, **query: str) -> None:
+        items = client.get(route, params=query).raise_for_status().json()["items"]
+        _print_list(heading, ((item["title"], item["reason"]) for item in items))
+
+    out, address, story = console(), edition.address, edition.newest()[0].article
+    out.print("\nThe West Yorkshire towns are real. The stories are generated and the readers are simulated.\n")
+    show(f'Read next, after "{story.title}"', "/v1/recommendations", history=story.id)
+    for town in _TOWNS:
+        show(f"Near you, in {town}", "/v1/near", place=town)
+    out.print(f"The newspaper  {address}/", soft_wrap=True)
+    out.print(f"A story        {story.url}", soft_wrap=True)
+    out.print(f"The newsroom   {address}/newsroom  (sign in with {key})", soft_wrap=True)
+    out.print("\nCtrl-C stops the demo and deletes its data.")
+
+
+def _replay(write: Path | None, days: int, sessions: int, seed: int) -> None:
     from dateline.cli.scores import print_report
     from dateline.demo import export
     from dateline.demo.newspaper import generate
@@ -46,9 +87,10 @@ def demo(
     for town in _TOWNS:
         read = max(paper.reads, key=lambda read: (read.place == paper.town_of[read.article] == town, read.time))
         heading = f'Read next, for a reader in {town} who is on "{titles[read.article]}"'
-        _print_list(heading, engine.recommend(history=[read.article], place=town, context=read.context, now=now))
+        items = engine.recommend(history=[read.article], place=town, context=read.context, now=now)
+        _print_list(heading, ((item.article.title, item.reason) for item in items))
     for town in _TOWNS:
-        _print_list(f"Near you, in {town}", engine.near(town, now=now))
+        _print_list(f"Near you, in {town}", ((item.article.title, item.reason) for item in engine.near(town, now=now)))
     print_report(report)
     if write:
         log_path, articles_path = shlex.quote(str(clicks)), shlex.quote(str(articles))
@@ -57,10 +99,10 @@ def demo(
         out.print(f"  dateline evaluate-near {articles_path} --reads {log_path}", soft_wrap=True)
 
 
-def _print_list(heading: str, items: Sequence[Recommendation]) -> None:
+def _print_list(heading: str, items: Iterable[tuple[str, str]]) -> None:
     out = console()
     out.print(heading, style="bold")
-    for rank, item in enumerate(items, 1):
-        out.print(f"  {rank}. {item.article.title}")
-        out.print(f"     {item.reason}", style="dim")
+    for rank, (title, reason) in enumerate(items, 1):
+        out.print(f"  {rank}. {title}")
+        out.print(f"     {reason}", style="dim")
     out.print()

@@ -61,6 +61,9 @@ class Newspaper:
     towns: tuple[Town, ...]
     town_of: dict[str, str]
     """The town that each article matters to, whether or not its text or tags say so."""
+    appeal_of: dict[str, float]
+    telling_of: dict[str, int]
+    """The parts of one running story share a number."""
 
 
 class _Story(NamedTuple):
@@ -99,13 +102,15 @@ def generate(*, days: int = 7, sessions_per_day: int = 2_000, seed: int = 0, sto
     ]
     reads = sorted(_read(reading, stories, articles, days, sessions_per_day), key=lambda read: read.time)
     town_of = {article.id: TOWNS[story.town].name for article, story in zip(articles, stories, strict=True)}
-    return Newspaper(articles, reads, TOWNS, town_of)
+    appeal_of = {article.id: story.appeal for article, story in zip(articles, stories, strict=True)}
+    telling_of = {article.id: story.telling for article, story in zip(articles, stories, strict=True)}
+    return Newspaper(articles, reads, TOWNS, town_of, appeal_of, telling_of)
 
 
 def _write(rng: np.random.Generator, days: int, stories_per_day: int) -> Iterator[_Story]:
     """Of the tellings, 12% never name their town. Of the other stories, 30% are tagged with it."""
     for telling in range((days + 2) * (stories_per_day + 1) // 2):
-        saga, town = _one_of(rng, SAGAS), int(_some_towns(rng, 1)[0])
+        saga, town = _one_of(rng, SAGAS), int(some_towns(rng, 1)[0])
         subject, name = _one_of(rng, saga.subjects), TOWNS[town].name
         named, appeal = rng.random() > 0.12, rng.lognormal(0, 0.8)
         seconds = (telling % (days + 2) - 2) * _DAY + rng.uniform(6, 21) * _HOUR
@@ -133,10 +138,9 @@ def _read(
     lifetime = rng.lognormal(np.log(8 * _HOUR), 0.5, len(stories))
 
     readers, sessions = 2 * sessions_per_day, days * sessions_per_day
-    home, loyalty = _some_towns(rng, readers), rng.lognormal(0, 1.2, readers)
+    home, loyalty = some_towns(rng, readers), rng.lognormal(0, 1.2, readers)
     taste = rng.dirichlet(np.full(len(SECTIONS), 0.5), readers) + 0.03
     device = rng.choice(["phone", "desktop", "tablet"], readers, p=[0.65, 0.27, 0.08]).tolist()
-    nearness = 1 + 8 * np.exp(-_kilometres() / 5)
 
     hours = rng.choice(24, sessions, p=_VISITS_BY_HOUR / _VISITS_BY_HOUR.sum()) + rng.random(sessions)
     starts = np.sort(np.arange(sessions) % days * _DAY + hours * _HOUR)
@@ -145,7 +149,7 @@ def _read(
         alive = slice(*np.searchsorted(published, [seconds - _DAYS_ALIVE * _DAY, seconds]))
         age = seconds - published[alive]
         freshness = (1 - np.exp(-age / 900)) * (np.exp(-age / lifetime[alive]) + 0.01)
-        pull = appeal[alive] * freshness * taste[reader, section[alive]] * nearness[home[reader], town[alive]]
+        pull = appeal[alive] * freshness * taste[reader, section[alive]] * NEARNESS[home[reader], town[alive]]
         luck = rng.random()
         place = None if luck < 0.1 else _one_of(rng, TOWNS).name if luck < 0.15 else TOWNS[home[reader]].name
         context = {"device": device[reader], "referrer": _one_of(rng, ("direct", "search", "social"))}
@@ -164,7 +168,7 @@ def _one_of(rng: np.random.Generator, items: Sequence[_Item]) -> _Item:
     return items[int(rng.random() * len(items))]
 
 
-def _some_towns(rng: np.random.Generator, count: int) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+def some_towns(rng: np.random.Generator, count: int) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
     weights = np.array([town.weight for town in TOWNS])
     return rng.choice(len(TOWNS), count, p=weights / weights.sum())
 
@@ -173,6 +177,10 @@ def _kilometres() -> Doubles:
     """Between each pair of towns, on a flat map at their latitude."""
     points = np.array([(111.2 * town.latitude, 65.7 * town.longitude) for town in TOWNS])
     return np.asarray(np.linalg.norm(points[:, None] - points, axis=2))
+
+
+NEARNESS = 1 + 8 * np.exp(-_kilometres() / 5)
+"""How many times more a story of one town draws a reader of another than one from far away."""
 
 
 def _time(seconds: float) -> datetime:

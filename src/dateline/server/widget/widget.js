@@ -19,7 +19,8 @@
   // Rows have one height whatever they hold, so that a box's size is known before its stories are.
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { display: block; --line: var(--dateline-line, color-mix(in srgb, currentColor 20%, transparent));
+    :host { display: block; margin-top: 1.5em;
+      --line: var(--dateline-line, color-mix(in srgb, currentColor 20%, transparent));
       --accent: var(--dateline-accent, currentColor); --row: var(--dateline-row, 5em) }
     :host([hidden]), [hidden] { display: none !important }
     @media print { :host { display: none } }
@@ -65,7 +66,8 @@
   const webAddress = (text) => attempt(() => (/^https?:$/.test(new URL(text).protocol) ? new URL(text) : undefined));
   const siteOf = (url) => url.hostname.replace(/^(www\d?|m|mobile|amp)\./, "");
   const ours = (url) => url && siteOf(url) === siteOf(location);
-  const isHome = (url) => /^\/(index\.\w+)?$/.test(url.pathname) && !/[?&](p|\w*id)=|#[/!]./i.test(url.href);
+  const naming = (url) => url.href.match(/(?<=[?&])(p|story|article|(?!\w*clid)\w*id)=[^&#]*|#[/!].+/gi) || "";
+  const isHome = (url) => /^\/(index\.\w+)?$/.test(url.pathname) && !naming(url);
   const withoutJump = (url) => url.href.replace(/#(?![/!]).*/, "");
 
   /** Resolves to the answer, or to nothing. Not sendBeacon, which would send the site's cookies. */
@@ -103,22 +105,31 @@
   // ---- The page: whether it is a story, and where boxes belong on it.
   const canonical = () => $("link[rel=canonical]")?.href;
 
-  /** Some plug-ins call every page an article. A single-page app may keep the head of its first page. */
-  function isStory(trustHead) {
-    const data = trustHead ? $$('script[type="application/ld+json"]') : [];
+  let lastHead;
+  /** A single-page app may keep the head of its first page. */
+  function headIsFresh() {
+    const text = canonical() || $$("meta[property]").map((tag) => tag.content).join(), address = withoutJump(location);
+    if (text !== lastHead?.text) lastHead = { text, address };
+    return lastHead.address === address;
+  }
+
+  /** Some plug-ins call every page an article, so the signs of a listing come first. */
+  function isStory() {
+    const trustHead = headIsFresh(), data = trustHead ? $$('script[type="application/ld+json"]') : [];
     const types = data.flatMap((tag) => attempt(() => JSON.parse(tag.textContent)) || [])
       .flatMap((item) => item?.["@graph"] || item).map((item) => item?.["@type"]).join();
     const listing = "body:is(.home, .archive, .search, .error404, .page[class*=page-id-])";
     if (isHome(location) || $(listing) || /(Collection|SearchResults|Profile)Page/.test(types)) return false;
-    const head = (selector) => trustHead && $(`meta${selector}`), headlines = $$("article h1");
-    if (/Article|BlogPosting/.test(types) || head('[property="article:published_time"]')) return true;
+    const head = (property) => trustHead && $(`meta[property="${property}"]`)?.content, headlines = $$("article h1");
+    if (/Article|BlogPosting/.test(types) || head("article:published_time")) return true;
     if (headlines.length === 1 && !headlines[0].closest("a") && !$("article h1 a")) return true;
-    return Boolean($("body.single-post") || (head('[property="og:type"][content=article]') && $$("article").length < 4));
+    return $("body.single-post") || (head("og:type") === "article" && $$("article").length < 4);
   }
 
   function placeBoxes() {
     const names = String(options.boxes ?? "next near").match(/next|near/g), after = attempt(() => $(options.after));
     if (!names || (options.after && !after) || $("dateline-next, dateline-near")) return;
+    if (!options.article && !isStory()) return;
     const scope = $("article h1")?.closest("article") || $("main, [role=main]") || document.body;
     const prose = $$("p", scope).filter((p) => !p.closest("aside, footer, nav, form, dialog, #comments, .comments"));
     const lengths = new Map([[scope, 0]]);
@@ -127,43 +138,39 @@
     // Text that is cut into many blocks has no one body, so the boxes follow them all.
     const holder = most > 2 * rest.reduce((sum, [, length]) => sum + length, 0) ? body : scope;
     page.placed = make("div", { class: "dateline-boxes" }, ...names.map((name) => make(`dateline-${name}`)));
-    Object.assign(page.placed.style, { display: "grid", columnGap: "2em", paddingTop: "1.5em", clear: "both",
+    Object.assign(page.placed.style, { display: "grid", columnGap: "2em", clear: "both",
       gridTemplateColumns: "repeat(auto-fit, minmax(min(18em, 100%), 1fr))" });
     const last = after || (holder === document.body && prose.at(-1));
     last ? last.after(page.placed) : holder.append(page.placed);
   }
 
   let lastClick;
-  /** Begin a page view: on loading, and when a single-page app moves on. */
+  /** Begin a page view, if this is one: on loading, and when a single-page app moves on. */
   function turnPage() {
-    const before = page, address = withoutJump(location), named = webAddress(canonical());
-    const stale = before && canonical() === before.canonical && (named || before.head === headText());
-    const story = options.article === false || options.article === "false" ? undefined : options.article
-      || (isStory(!stale) ? (!stale && ours(named) && !isHome(named) ? named.href : address) : undefined);
+    const before = page, address = withoutJump(location), key = location.pathname + naming(location);
+    const named = headIsFresh() && webAddress(canonical()), given = String(options.article || "");
+    const found = () => (isStory() ? (ours(named) && !isHome(named) ? named.href : address) : undefined);
+    const story = String(options.article) === "false" ? undefined : given || found();
     // A changed query on the same story, as when tracking parameters are tidied away, is no new view.
-    const tidied = before?.story && !options.article && before.key === pageKey();
-    if (before && (tidied || (story === before.story && (story || address === before.address)))) {
-      before.address = address;
-      return;
-    }
+    const same = before?.key === key, tidied = same && before.story && options.article === undefined;
+    if (tidied || (before && story === before.story && (story || same))) return Object.assign(before, { address, key });
     const mark = location.hash.match(/^#dateline-(next|near)$/), from = webAddress(document.referrer);
     if (mark) history.replaceState(history.state, "", address);
-    const arrived = !before || (!before.story && before.first && before.address === address);
-    const again = arrived && /reload|back_forward/.test(performance.getEntriesByType("navigation")[0]?.type);
     leave();
     before?.placed?.remove();
-    page = {
-      story: story && String(story), address, key: pageKey(), first: arrived, counted: again, since: performance.now(),
-      canonical: story || !before ? canonical() : before.canonical, head: story || !before ? headText() : before.head,
-      via: mark?.[1] || (lastClick?.address === address ? lastClick.box : arrived ? before?.via : undefined),
-      previous: !arrived ? before.story : ours(from) && !isHome(from) ? withoutJump(from) : undefined,
-      referrer: !arrived || ours(from) ? "internal" : from ? siteOf(from) : "direct",
-    };
+    const via = mark?.[1] || (lastClick?.address === address ? lastClick.box : undefined);
+    const arrival = () => ({
+      via, previous: ours(from) && !isHome(from) ? withoutJump(from) : undefined,
+      referrer: ours(from) ? "internal" : from ? siteOf(from) : "direct",
+      counted: /reload|back_forward/.test(performance.getEntriesByType("navigation")[0]?.type),
+    });
+    // A story that is drawn or named late is still the same view.
+    const onward = { via, previous: before?.story, referrer: "internal" };
+    const origin = !before ? arrival() : same && !before.given ? before : onward;
+    page = { ...origin, story, given, address, key, viewed: false, since: performance.now() };
     lastClick = undefined;
     for (const box of boxes) box.reset();
   }
-  const headText = () => $$('meta[property], script[type="application/ld+json"]').map((tag) => tag.outerHTML).join();
-  const pageKey = () => location.pathname + withoutJump(location).match(/[?&](p|id|\w+_id|story|article)=[^&]*|#.*/gi);
 
   function countRead() {
     if (!page?.story || !page.viewed || page.counted) return;
@@ -249,10 +256,12 @@
     async load() {
       const others = [...boxes].flatMap((box) => (box === this ? [] : box.items.map((item) => item.id)));
       const { session, reader, place } = who(), read = [...(tab?.history || (page.story ? [page.story] : []))];
-      const extra = this.kind === "next" && { reader, device, referrer: page.referrer, serendipity: this.option("serendipity") };
+      const serendipity = this.option("serendipity");
+      const extra = this.kind === "next" && { reader, device, referrer: page.referrer, serendipity };
       const fixed = Object.entries({ k: this.k, session, place: place || this.option("place"), ...extra });
       const exclude = others.slice(0, 100), query = () => String(new URLSearchParams([
-        ...fixed.filter(([, value]) => value), ...read.map((id) => ["history", id]), ...exclude.map((id) => ["exclude", id]),
+        ...fixed.filter(([, value]) => value || value === 0),
+        ...read.map((id) => ["history", id]), ...exclude.map((id) => ["exclude", id]),
       ]));
       // Proxies refuse a request line over 8 kB.
       while (query().length > LONGEST_QUERY && (read.length > 1 ? read.shift() : exclude.pop()));
@@ -288,11 +297,12 @@
     row(item) {
       const url = webAddress(item.url), picture = this.shows("images") && webAddress(item.image);
       const note = [item.paywalled && words.paywalled, this.shows("reasons") ? item.reason : item.section];
-      const text = note.filter(Boolean).join(" · ");
+      // A reason has one line, which a quoted headline would fill.
+      const text = note.filter(Boolean).join(" · "), short = text.replace(/“(.{8}\S*) .{6,}”/, "“$1…”");
       const image = picture && make("img", { loading: "lazy", alt: "", src: picture, part: "image" });
       if (image) image.onerror = () => image.remove();
       const link = make("a", { href: url, part: "link" }, make("span", {}, make("b", { part: "title" }, item.title),
-        text && make("small", { part: "reason", title: text }, text)), image);
+        text && make("small", { part: "reason", title: text }, short)), image);
       link.onclick = link.onauxclick = (event) => {
         if (event.button > 1) return;
         this.seen?.add(item.id);
@@ -319,7 +329,7 @@
 
     /** Each list is reported as seen once: when all of it has been, at a click, or when the reader leaves. */
     report(clicked) {
-      const session = tab && this.answer?.session, experiment = (session && this.answer.experiment) || undefined;
+      const session = tab && this.answer?.session, experiment = this.answer?.experiment || undefined;
       const event = (action, items) => ({ box: this.kind, action, items, session, experiment }), events = [];
       if (this.seen?.size) {
         events.push(event("seen", this.items.map((item) => item.id).filter((id) => this.seen.has(id))));
@@ -353,10 +363,10 @@
     }
 
     label() {
-      const place = this.answer?.place, mine = place && (town || place.source === "network"), open = !this.picker.hidden;
+      const place = this.answer?.place, mine = place && (town || place.source === "network");
       const named = (phrase) => phrase.replace("{place}", () => place.name);
       this.heading.textContent = this.getAttribute("heading") || (place && !mine ? named(words.around) : words.near);
-      this.toggle.textContent = open ? words.close : mine ? named(words.change) : words.choose;
+      this.toggle.textContent = !this.picker.hidden ? words.close : mine ? named(words.change) : words.choose;
       this.input.placeholder = this.input.ariaLabel = this.towns.ariaLabel = words.search;
       this.locate.textContent = words.locate;
       this.credit.textContent = words.credit;
@@ -443,7 +453,8 @@
 
   function readAttribute(attribute) {
     const [, word, name] = attribute.match(/^data-(word-)?(.+)/) || [], value = script.getAttribute(attribute);
-    if (name) configure(word ? { words: value && { [name]: value } } : { [name]: value ?? (name === "consent" ? false : undefined) });
+    const absent = name === "consent" ? false : undefined;
+    if (name) configure(word ? { words: value && { [name]: value } } : { [name]: value ?? absent });
   }
 
   script.getAttributeNames().forEach(readAttribute);

@@ -1,0 +1,74 @@
+"""The generated newspaper, moved to the present and to the demo's own address."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from typing import NamedTuple
+
+from dateline.demo.newspaper import FIRST_DAY, TOWNS, Newspaper, generate
+from dateline.records import Article, Read
+
+_MOST_LISTED = 200
+_TOWN_NUMBERS = {town.name: number for number, town in enumerate(TOWNS)}
+
+
+class Story(NamedTuple):
+    """An article, and the truth behind it that only simulated readers know."""
+
+    article: Article
+    published: datetime
+    town: int
+    appeal: float
+    telling: tuple[int, int]
+
+
+class Edition:
+    """The paper as it stands. One thread may print new stories while others read.
+
+    The present is late afternoon of the last generated day, so that the news is fresh whenever the demo is started.
+    """
+
+    def __init__(self, address: str, *, days: int, sessions_per_day: int, seed: int) -> None:
+        self.address, self._seed = address, seed
+        paper = generate(days=days, sessions_per_day=sessions_per_day, seed=seed)
+        present = FIRST_DAY + timedelta(days=days - 1, hours=17)
+        shift = datetime.now(UTC) - present
+        self.past_reads: list[Read] = [replace(r, time=r.time + shift) for r in paper.reads if r.time < present]
+        self._stories: dict[str, Story] = {}
+        later = []
+        for article in paper.articles:
+            if article.published and article.published < present:
+                self._print(paper, seed, article, article.published + shift)
+            else:
+                later.append(article)
+        self._coming = self._still_to_come(paper, later)
+
+    def story(self, id: str) -> Story | None:
+        return self._stories.get(id)
+
+    def stories(self) -> list[Story]:
+        """All, oldest first."""
+        return list(self._stories.values())
+
+    def newest(self) -> list[Story]:
+        return self.stories()[: -_MOST_LISTED - 1 : -1]
+
+    def print_next(self) -> Article:
+        """Bring out one more story, now. They never run out."""
+        return self._print(*next(self._coming), datetime.now(UTC))
+
+    def _still_to_come(self, paper: Newspaper, later: list[Article]) -> Iterator[tuple[Newspaper, int, Article]]:
+        for seed in count(self._seed):
+            yield from ((paper, seed, article) for article in later)
+            paper = generate(days=1, sessions_per_day=1, seed=seed + 1)
+            later = paper.articles
+
+    def _print(self, paper: Newspaper, seed: int, draft: Article, published: datetime) -> Article:
+        # The first paper's stories are printed in order, so they keep the ids that its reads name.
+        id = f"story-{len(self._stories) + 1}"
+        url, image = f"{self.address}/stories/{id}", f"{self.address}/pictures/{id}.svg"
+        article = replace(draft, id=id, url=url, image=image, published=published)
+        town, telling = _TOWN_NUMBERS[paper.town_of[draft.id]], (seed, paper.telling_of[draft.id])
+        self._stories[id] = Story(article, published, town, paper.appeal_of[draft.id], telling)
+        return article

@@ -1,0 +1,74 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import httpx
+from real_parts import eventually, free_port
+
+from dateline.demo.edition import Edition
+from dateline.demo.newspaper import generate
+
+
+def test_the_edition_is_current_and_its_reads_name_the_same_stories():
+    edition, paper = Edition("http://demo", days=2, sessions_per_day=100, seed=3), generate(days=2, seed=3)
+    now, titles = datetime.now(UTC), {article.id: article.title for article in paper.articles}
+    assert now - timedelta(hours=3) < edition.newest()[0].published <= now
+    for read in edition.past_reads:
+        story = edition.story(read.article)
+        assert story.published <= read.time <= now
+        assert story.article.title == titles[read.article]
+
+
+def test_new_stories_never_run_out():
+    edition = Edition("http://demo", days=1, sessions_per_day=1, seed=0)
+    printed = [edition.print_next() for _ in range(400)]
+    assert len({article.url for article in printed}) == 400
+    assert edition.newest()[0].article == printed[-1]
+
+
+def test_the_demo_is_a_live_site_that_leaves_nothing_behind(tmp_path):
+    port, scratch, output = free_port(), tmp_path / "scratch", tmp_path / "output"
+    scratch.mkdir()
+    real_site = tmp_path / "real.sqlite"
+    env = os.environ | {
+        "TMPDIR": str(scratch),
+        "DATELINE_ADMIN_KEY": "",
+        "DATELINE_DATABASE_URL": f"sqlite:///{real_site}",
+    }
+    command = [sys.executable, "-m", "dateline", "demo", "--port", str(port), "--days", "1", "--sessions", "100"]
+    with output.open("w") as log:
+        process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+    try:
+        eventually(lambda: process.poll() is not None or "Ctrl-C" in output.read_text(), 300)
+        shown = output.read_text()
+        assert all(words in shown for words in ("simulated", "Read next, after", "Near you, in Otley", "  5. "))
+        key = re.search(r"sign in with the key (\S+)\)", shown)[1]
+        site = httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", headers={"authorization": f"Bearer {key}"}, trust_env=False
+        )
+
+        story = re.search(r'href="(http[^"]+/stories/[^"]+)"', site.get("/").text)[1]
+        assert '<script async src="/widget.js">' in site.get(story).text
+        assert site.get(site.get("/v1/near").json()["items"][0]["image"]).text.startswith("<svg")
+        assert site.get("/stories/none").status_code == 404
+
+        (experiment,) = site.get("/v1/experiments").json()["items"]
+        assert "Simulated" in experiment["name"]
+        assert all(arm["seen"] for arm in experiment["result"]["arms"])
+        stats = site.get("/v1/stats").json()
+        assert stats["last_day"]["next clicked"]
+        assert stats["reads"] > stats["last_day"]["beacon"]
+        eventually(lambda: site.get("/v1/stats").json()["reads"] > stats["reads"])
+
+        site.delete(f"/v1/articles/{story.rpartition('/')[2]}")
+        assert f'"{story}"' not in site.get("/").text
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 0
+    finally:
+        process.kill()
+    assert "Traceback" not in output.read_text()
+    assert not real_site.exists()
+    assert not list(scratch.iterdir())
