@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from dateline.errors import InputError, StoreError
-from dateline.server import admin_routes, beacon_routes, box_routes, place_routes
+from dateline.server import admin_routes, beacon_routes, box_routes, newsroom, place_routes
 from dateline.server.config import complaint
 from dateline.server.gate import JSON, Gate, refusal
 from dateline.server.schemas import Refusal
@@ -63,6 +63,7 @@ def create_app(service: Service, worker: int = 0, *pages: APIRouter) -> FastAPI:
     )
     for router in (box_routes.router, _router, beacon_routes.router, place_routes.router, admin_routes.router, *pages):
         app.include_router(router)
+    app.include_router(newsroom.router)
     for kind in (HTTPException, RequestValidationError, ValidationError, InputError, StoreError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Gate, service=service, worker=worker)

@@ -34,6 +34,7 @@ class Config(Settings):
     admin_key: str | None = field(default=None, repr=False)
     reader_secret: str | None = field(default=None, repr=False)
     newsroom_password: str | None = field(default=None, repr=False)
+    newsroom_notice: str = ""
     proxies: Sequence[str] = ("127.0.0.0/8", "::1")
     requests_per_second: float = 20.0
     burst: int = 600

@@ -65,6 +65,8 @@ async def result_of(service: Service, trial: Trial) -> Any:
         name = f"experiment {experiment.id} left out"
         left_out = sum(value for _, each, value in store.log.counts(trial.started) if each == name)
         sums = totals(store.database, experiment.id)
-        return judge(experiment, sums, left_out, trial.started, trial.ended or datetime.now(UTC))
+        return judge(
+            experiment, sums, left_out, trial.started, trial.ended or datetime.now(UTC), ended=bool(trial.ended)
+        )
 
     return await asyncio.to_thread(judged)

@@ -14,6 +14,7 @@ class Shared:
     def __init__(self, workers: int) -> None:
         self.requests, self.reads = Allowances(2**18), Allowances(2**21)
         self.sessions, self.new_sessions, self.boxes = Allowances(2**20), Allowances(2**18), Allowances(2**18)
+        self.guesses = Allowances(2**16)
         self.editorial = RawValue("q")
         """The last editorial position that any worker has acknowledged. None answers from before it."""
         self.started = RawValue("b")

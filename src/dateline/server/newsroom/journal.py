@@ -1,0 +1,77 @@
+"""The log of editors' decisions, in words."""
+
+import asyncio
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from fastapi import Request
+
+from dateline.evaluation.experiments import arm_name
+from dateline.server.newsroom import forms, stories
+from dateline.server.newsroom.pages import BOXES
+from dateline.server.service import service_of
+from dateline.server.site import Site
+from dateline.store import events
+
+_PAGE = 20
+
+
+class Line(NamedTuple):
+    time: datetime
+    author: str
+    text: str
+    until: datetime | None
+
+
+class Journal(NamedTuple):
+    """`before` asks for the next older page, if there is one."""
+
+    lines: list[Line]
+    before: int | None
+
+
+async def page_of(request: Request) -> Journal:
+    service = service_of(request)
+    before = forms.number(request.query_params.get("before", ""), "the log's page", 1, 2**53, whole=True)
+    entries = await asyncio.to_thread(service.store.log.decisions, _PAGE + 1, int(before or 2**53))
+    pairs = [(entry, entry.event) for entry in entries[:_PAGE]]
+    lines = [Line(e.time, e.author, _told(service.site, event), getattr(event, "until", None)) for e, event in pairs]
+    return Journal(lines, entries[_PAGE - 1].position if len(entries) > _PAGE else None)
+
+
+def _told(site: Site, event: events.Editorial) -> str:
+    match event:
+        case events.RulesChanged():
+            return " ".join(_rule(name, getattr(event.rules, name)) for name in event.fields)
+        case events.ExperimentStarted(experiment=test):
+            return f"Started “{test.name}” in {BOXES[test.box]}: {', '.join(map(arm_name, test.arms))}"
+        case events.ExperimentEnded():
+            return f"Ended “{site.trials[event.id].experiment.name if event.id in site.trials else event.id}”"
+        case events.Published():
+            return f"Published “{event.article.title}”"
+    story = f"“{stories.named(site, event.id).title}”"
+    match event:
+        case events.Pinned():
+            return f"Pinned {story} in {BOXES[event.box]}" if event.until else f"Unpinned {story}"
+        case events.Embargoed():
+            return f"Held back {story}" if event.until else f"Lifted the embargo on {story}"
+    return f"Took down {story}" if isinstance(event, events.Withdrawn) else f"Put back {story}"
+
+
+def _rule(name: str, value: Any) -> str:
+    match name:
+        case "max_age_days":
+            return "No age limit." if value is None else f"No story over {value:g} day{'s' * (value != 1)} old."
+        case "most_per_section":
+            return "No limit for a section." if value is None else f"At most {value} from one section."
+        case "most_paywalled":
+            return "No limit for paid stories." if value is None else f"At most {value} behind the paywall."
+        case "evergreen_sections":
+            return f"Sections that never age: {', '.join(value) or 'none':.300}."
+        case "evergreen_articles":
+            return f"Stories that never age: {len(value):,}."
+        case "one_copy":
+            return "One version of a story." if value else "Any number of versions of a story."
+        case "new_share":
+            return f"{100 * value:g}% of slots for new stories."
+    return f"Changed {name}."

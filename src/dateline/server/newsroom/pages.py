@@ -1,0 +1,116 @@
+"""What all pages share: the guard, the headers, and the templates."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.exceptions import HTTPException
+
+from dateline.charts import marks
+from dateline.errors import InputError, StoreError
+from dateline.insight.readership import FEWEST_READERS
+from dateline.server.health import ago
+from dateline.server.newsroom import access, assets
+from dateline.server.service import service_of
+
+BOXES = {"next": "Read next", "near": "Near you"}
+AUTHOR = "newsroom"
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'{}; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {"referrer-policy": "same-origin", "cross-origin-opener-policy": "same-origin", "x-robots-tag": "noindex"}
+
+
+def sentence(message: object) -> str:
+    """An error's message, as a page shows it."""
+    text = str(message)
+    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
+
+
+def _signed(value: float) -> str:
+    return f"{value:+.{0 if abs(value) >= 0.1 else 1}%}".replace("-", "−")
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(marks=marks, BOXES=BOXES, FEWEST_READERS=FEWEST_READERS, asset=assets.address)
+_templates.filters.update(number="{:,}".format, percent=lambda value, digits=0: f"{value:.{digits}%}", signed=_signed)
+
+
+def root(request: Request) -> str:
+    """The newsroom's address from this page. It is relative, so that it holds behind a proxy that adds a prefix."""
+    return "newsroom" if request.scope["path"] == "/newsroom" else "../newsroom"
+
+
+def zone_of(request: Request) -> tzinfo:
+    badge = access.badge_of(request)
+    return badge.zone if badge else UTC
+
+
+def see(request: Request, page: str = "") -> Response:
+    return RedirectResponse(f"{root(request)}/{page}".removesuffix("/"), 303)
+
+
+async def render(request: Request, name: str, status: int = 200, **values: Any) -> Response:
+    """A page. Templates are filled off the event loop, so `values` must not be things that the follower changes."""
+    badge, now, zone = access.badge_of(request), datetime.now(UTC), zone_of(request)
+
+    def when(time: datetime) -> str:
+        local = time.astimezone(zone)
+        return f"{local:%a} {local.day} {local:%b}{f' {local.year}' * (local.year != now.year)}, {local:%H:%M}"
+
+    common = {"page": name, "root": root(request), "token": badge.token if badge else "", "zone": zone, "error": None}
+    common |= {"when": when, "ago": lambda time: ago(now, time), "banner": service_of(request).config.newsroom_notice}
+    html = await asyncio.to_thread(lambda: _templates.get_template(f"{name}.html").render(common | values))
+    # Bokeh writes style elements of its own, and cannot be given a nonce.
+    policy = _POLICY.format(" 'unsafe-inline'" * (name in ("map", "places")))
+    return HTMLResponse(html, status, _HEADERS | {"content-security-policy": policy})
+
+
+class OpenPage(APIRoute):
+    """A route whose errors are pages too."""
+
+    is_guarded = False
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        answer = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            try:
+                if self.is_guarded and not await access.is_admitted(request):
+                    return see(request, "sign-in")
+                if request.method == "POST":
+                    request.state.form = await access.form_of(request)
+                return await answer(request)
+            except HTTPException as error:
+                return await render(request, "trouble", error.status_code, error=sentence(error.detail))
+            except InputError as error:
+                return await render(request, "trouble", 422, error=sentence(error))
+            except StoreError:
+                message = "The database cannot be reached, or is full. Readers still get their lists. Try again soon."
+                return await render(request, "trouble", 503, error=message)
+
+        return handle
+
+
+class GuardedPage(OpenPage):
+    """A route for those who have signed in or sent the key. A posted form, checked, is in `request.state.form`."""
+
+    is_guarded = True
+
+
+def guarded() -> APIRouter:
+    return APIRouter(route_class=GuardedPage)

@@ -1,0 +1,61 @@
+"""Preview: what a made-up reader would be shown, and why. It teaches the engine nothing."""
+
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+
+from dateline.errors import InputError
+from dateline.server.newsroom import forms, stories
+from dateline.server.newsroom.pages import guarded, render, sentence
+from dateline.server.newsroom.stories import Story
+from dateline.server.service import service_of
+
+router = guarded()
+
+_LONGEST_HISTORY = 12
+_LENGTH = 5
+
+
+@router.get("/preview")
+async def page(request: Request) -> Response:
+    service, asked, error = service_of(request), request.query_params, None
+    names, place = asked.getlist("read")[-_LONGEST_HISTORY:], " ".join(asked.get("place", "").split())[:200]
+    dial = forms.number(asked.get("dial", ""), "serendipity", 0, 100)
+    dial = round(100 * service.config.serendipity if dial is None else dial)
+    try:
+        if typed := asked.get("add", "").strip():
+            if not (id := await stories.meant(service, typed)):
+                raise stories.unknown(typed)
+            names.append(id)
+    except InputError as mistake:
+        error = sentence(mistake)
+    site, suggestions = service.site, await stories.suggestions(service)
+    engine, history = site.engine, list((await stories.visible(site, names)).values())
+    ids = [story.id for story in history]
+    where = place or (ids and engine.location_of(ids[-1])) or service.place(service.config.places.home) or site.home()
+    found = engine.place(where) if where else None
+    lists = {
+        "next": engine.recommend(ids, place or None, k=_LENGTH, serendipity=dial / 100),
+        "near": [n for n in engine.near(where, _LENGTH + len(ids)) if n.article.id not in ids] if where else [],
+        "most-read": engine.recommend(ids, place or None, k=_LENGTH, model="most-read"),
+    }
+
+    def link(add: str | None = None, drop: str | None = None) -> str:
+        read = [id for id in (*ids, add) if id and id != drop]
+        return urlencode({"read": read, "place": place, "dial": dial}, doseq=True)
+
+    return await render(
+        request,
+        "preview",
+        error=error,
+        typed=typed if error else "",
+        history=history,
+        place=place,
+        where=found.name if found else where,
+        is_label=bool(place and not found),
+        dial=dial,
+        lists={name: [(Story.of(i.article), i.reason) for i in items[:_LENGTH]] for name, items in lists.items()},
+        signals={},
+        suggestions=suggestions,
+        link=link,
+    )

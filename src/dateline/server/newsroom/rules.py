@@ -1,0 +1,144 @@
+"""Rules: limits, pins, takedowns and embargoes."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fastapi import Request, Response
+from starlette.datastructures import FormData
+
+from dateline.errors import InputError
+from dateline.records import LONGEST_LABEL
+from dateline.server import editing
+from dateline.server.newsroom import forms, journal, stories
+from dateline.server.newsroom.pages import AUTHOR, guarded, render, see, sentence, zone_of
+from dateline.server.service import Service, service_of
+from dateline.settings import Rules
+from dateline.sources.identity import is_address
+from dateline.store import events
+
+router = guarded()
+
+_MOST_LISTED = 50
+_DONE = {
+    "limits": "Saved. It holds from the next list that a reader gets.",
+    "pin": "Pinned.",
+    "unpin": "The pin is out.",
+    "take-down": "Taken out of every list.",
+    "restore": "The story can be recommended again.",
+    "embargo": "Held back.",
+    "lift": "The embargo is lifted.",
+}
+
+
+@router.get("/rules")
+async def page(request: Request) -> Response:
+    return await _page(request, {}, done=_DONE.get(request.query_params.get("done", "")))
+
+
+@router.post("/rules")
+async def change(request: Request) -> Response:
+    form: FormData = request.state.form
+    fields = {name: str(value) for name, value in form.items()}
+    try:
+        await _carry_out(request, fields)
+    except InputError as error:
+        return await _page(request, fields, 422, error=sentence(error))
+    return see(request, f"rules?done={fields['action']}")
+
+
+async def _carry_out(request: Request, form: Mapping[str, str]) -> None:
+    service, name = service_of(request), form.get("story", "").strip()
+    match form.get("action"):
+        case "limits":
+            await _change_limits(service, form)
+        case "pin":
+            if not (id := await stories.meant(service, name)):
+                raise stories.unknown(name)
+            until = forms.later_time(form.get("until", ""), zone_of(request))
+            await editing.pin(service, id, forms.box(form.get("box")), until, AUTHOR)
+        case "unpin":
+            if any(pin.article == name for pin in service.config.rules.pins):
+                raise InputError("that pin is in the site's settings file; take it out there")
+            await service.edit(events.Pinned(name, forms.box(form.get("box")), None), author=AUTHOR)
+        case "take-down":
+            await service.edit(events.Withdrawn(await _known_or_awaited(service, name)), author=AUTHOR)
+        case "restore":
+            await service.edit(events.Restored(await _known_or_awaited(service, name)), author=AUTHOR)
+        case "embargo" | "lift" as action:
+            end = forms.later_time(form.get("until", ""), zone_of(request)) if action == "embargo" else None
+            await service.edit(events.Embargoed(await _known_or_awaited(service, name), end), author=AUTHOR)
+        case _:
+            raise InputError("that form asked for nothing; open the page and try again")
+
+
+async def _known_or_awaited(service: Service, name: str) -> str:
+    """A decision on an address that no feed has brought yet waits for it. A mistyped headline must not."""
+    if name in service.site.withdrawn or name in service.site.embargoes:
+        return name
+    if id := await stories.meant(service, name):
+        return id
+    if not is_address(name) or len(name) > LONGEST_LABEL:
+        raise stories.unknown(name)
+    return name
+
+
+async def _change_limits(service: Service, form: Mapping[str, str]) -> None:
+    """Only what this editor changed, so that a page left open does not undo a colleague's work."""
+    before, after = _limits(form, "was "), _limits(form)
+    changes = {name: value for name, value in after.items() if value != before[name]}
+    if names := changes.get("evergreen_articles"):
+        kept = service.site.engine.rules.evergreen_articles
+        changes["evergreen_articles"] = [n if n in kept else await _known_or_awaited(service, n) for n in names]
+    if changes:
+        await editing.change_rules(service, changes, AUTHOR)
+
+
+def _limits(form: Mapping[str, str], prefix: str = "") -> dict[str, Any]:
+    def field(name: str) -> str:
+        return form.get(prefix + name, "")
+
+    def lines(name: str) -> list[str]:
+        return list(dict.fromkeys(line.strip() for line in field(name).splitlines() if line.strip()))
+
+    return {
+        "max_age_days": forms.number(field("max_age_days"), "the age limit", 0.001, 1e6),
+        "evergreen_sections": lines("evergreen_sections"),
+        "evergreen_articles": lines("evergreen_articles"),
+        "most_per_section": forms.number(field("most_per_section"), "the limit for a section", 1, 100, whole=True),
+        "most_paywalled": forms.number(field("most_paywalled"), "the limit for paid stories", 0, 100, whole=True),
+        "one_copy": bool(field("one_copy")),
+        "new_share": (forms.number(field("new_share"), "the share for new stories", 0, 20) or 0) / 100,
+    }
+
+
+def _fields(rules: Rules) -> dict[str, str]:
+    """The inverse of `_limits`."""
+    numbers = {name: getattr(rules, name) for name in ("max_age_days", "most_per_section", "most_paywalled")}
+    return {name: "" if value is None else f"{value:g}" for name, value in numbers.items()} | {
+        "evergreen_sections": "\n".join(rules.evergreen_sections),
+        "evergreen_articles": "\n".join(rules.evergreen_articles),
+        "one_copy": "on" * rules.one_copy,
+        "new_share": f"{100 * rules.new_share:g}",
+    }
+
+
+async def _page(request: Request, sent: Mapping[str, str], status: int = 200, **messages: str | None) -> Response:
+    """After a mistake, the form that was `sent` keeps what was typed."""
+    service, now = service_of(request), datetime.now(UTC)
+    site, was = service.site, _fields(service.site.engine.rules)
+    limits = was
+    if sent.get("action") == "limits":
+        limits, was = ({name: sent.get(prefix + name, "") for name in was} for prefix in ("", "was "))
+    values = {
+        "pins": [(stories.named(site, pin.article), pin) for pin in site.engine.rules.pins if pin.until > now],
+        "embargoes": [(id, stories.named(site, id), end) for id, end in site.embargoes.items() if end > now],
+        "takedowns": [(id, stories.named(site, id), t) for id, t in list(site.withdrawn.items())[::-1][:_MOST_LISTED]],
+        "takedown_count": len(site.withdrawn),
+        "tomorrow": f"{(now + timedelta(days=1)).astimezone(zone_of(request)):%Y-%m-%dT%H:00}",
+        "suggestions": await stories.suggestions(service),
+        "journal": await journal.page_of(request),
+    }
+    return await render(
+        request, "rules", status, limits=limits, was=was, sent=sent, **values, **{"done": None} | messages
+    )

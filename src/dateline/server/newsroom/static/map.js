@@ -1,0 +1,105 @@
+// The Map page. Headlines only ever become text nodes or canvas text.
+"use strict";
+
+const stories = data.stories.map(([id, title, url, section, x, y, reads]) => ({ id, title, url, section, x, y, reads }));
+const mostReads = Math.max(...stories.map((story) => story.reads));
+const smallest = stories.length > 800 ? 4 : 7;
+const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+const readsOf = new Map();
+for (const { section, reads } of stories) if (section) readsOf.set(section, (readsOf.get(section) ?? 0) + Math.sqrt(reads));
+// The largest sections take the colours in the order of their names, so that two which swap ranks keep theirs.
+const sections = [...readsOf.keys()].sort((a, b) => readsOf.get(b) - readsOf.get(a)).slice(0, data.colours.length - 1).sort();
+for (const story of stories) {
+  story.group = sections.indexOf(story.section);
+  story.fill_color = data.colours.at(story.group);
+  story.size = smallest + 24 * Math.sqrt(story.reads / mostReads);
+  story.words = fold(`${story.title} ${story.section ?? ""}`);
+}
+
+let group = null, path = [], chosen;
+const detail = (story) => [story.section, plural(story.reads, "read", "reads")].filter(Boolean).join(" · ");
+const canvas = Canvas(stories, { describe: (story) => [story.title, detail(story)], choose });
+
+canvas.layer("scatter", ["x", "y", "size", "fill_color", "fill_alpha"],
+  () => stories.map((story) => ({ ...story, fill_alpha: story.dimmed ? 0.12 : 0.8 })), () => ({ line_color: null }));
+canvas.layer("line", ["x", "y"], () => path, () => ({ line_color: colour("ink"), line_width: 1.5 }));
+canvas.layer("scatter", ["x", "y", "size"], () => (chosen ? [{ ...chosen, size: chosen.size + 9 }] : []),
+  () => ({ fill_color: null, line_color: colour("ink"), line_width: 2 }));
+canvas.labels(() => {
+  const steps = path.map(({ x, y }, n) => ({ x, y, text: `${n + 1}`, lifts: [0, 25, -25, 50, -50] }));
+  const groups = byId("audiences")?.checked && !path.length ? data.audiences : [];
+  const names = groups.map(([name, x, y]) => ({ x, y, text: name.slice(0, 48), lifts: [0, 25, -25, 50, -50] }));
+  return [...steps, ...names].map((label) => ({ ...label, text_color: colour("ink") }));
+}, () => ({
+  text_font_style: "bold", padding: [3, 7], border_radius: 5,
+  background_fill_color: colour("card"), background_fill_alpha: 0.88, border_line_color: colour("edge"),
+}));
+
+function choose(story) {
+  chosen = story;
+  const link = (href, text, more) => make("a", { href, ...more }, text);
+  byId("chosen").replaceChildren(...(story ? [
+    make("span", { className: "headline", dir: "auto" }, story.title),
+    make("small", {}, detail(story)),
+    make("div", { className: "inline" },
+      link(`preview?${new URLSearchParams({ read: story.id })}`, "What comes next?"),
+      story.url ? link(story.url, "Open", { target: "_blank", rel: "noopener noreferrer" }) : ""),
+  ] : []));
+  canvas.draw();
+}
+
+function list(title, found) {
+  byId("found-title").textContent = title;
+  byId("found").replaceChildren(...found.slice(0, 30).map((story, n) => {
+    const onclick = () => {
+      canvas.reveal(story);
+      choose(story);
+    };
+    const headline = make("span", { className: "headline", dir: "auto" }, path.length ? `${n + 1}. ` : "", story.title);
+    return make("li", {}, make("button", { onclick }, headline, make("small", {}, detail(story))));
+  }));
+}
+
+function filter() {
+  const words = fold(byId("search").value).split(/\s+/).filter(Boolean);
+  for (const story of stories) {
+    story.dimmed = (group !== null && story.group !== group) || !words.every((word) => story.words.includes(word));
+  }
+  for (const button of byId("legend").children) button.ariaPressed = String(+button.value === group);
+  const found = stories.filter((story) => !story.dimmed);
+  path = [];
+  list(words.length || group !== null ? plural(found.length, "story", "stories") : "Most read", found);
+}
+
+function refilter() {
+  filter();
+  canvas.draw();
+}
+
+byId("visit").onclick = async () => {
+  const answer = await fetch("visit").then((response) => response.json()).catch(() => null);
+  byId("search").value = "";
+  group = null;
+  filter();
+  path = (answer?.stories ?? []).flatMap((id) => stories.find((story) => story.id === id) ?? []);
+  if (path.length) for (const story of stories) story.dimmed = !path.includes(story);
+  list(path.length ? "One recent visit" : answer ? "No recent visit has two stories" : "Reload the page and try again", path);
+  canvas.fit();
+  choose();
+};
+byId("search").oninput = refilter;
+byId("audiences")?.addEventListener("change", refilter);
+
+const legend = [...sections.entries(), ...(sections.length && stories.some((story) => story.group < 0) ? [[-1, "Other"]] : [])];
+for (const [value, name] of legend) {
+  const onclick = () => {
+    group = group === value ? null : value;
+    refilter();
+  };
+  const button = make("button", { className: "key", value, onclick }, name);
+  button.style.setProperty("--colour", data.colours.at(value));
+  byId("legend").append(button);
+}
+filter();
+canvas.show();

@@ -1,0 +1,43 @@
+// Conveniences. Every form works without them.
+"use strict";
+
+for (const field of document.getElementsByName("zone")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copy) return;
+  const text = document.getElementById(target.dataset.copy);
+  getSelection().selectAllChildren(text);
+  // Only a secure page has a clipboard. On any other, the text is left selected.
+  await navigator.clipboard?.writeText(text.textContent).then(() => (target.textContent = "Copied"), () => {});
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+const dial = document.getElementById("dial");
+dial?.addEventListener("input", () => (document.querySelector("output").value = dial.value));
+dial?.addEventListener("pointerup", () => setTimeout(() => dial.form.requestSubmit()));
+
+// Keeps #live up to date, but not while someone is using it.
+(function refreshLater() {
+  const live = document.getElementById("live");
+  if (!live) return;
+  setTimeout(async () => {
+    const inUse = live.contains(document.activeElement) || !getSelection().isCollapsed;
+    if (!document.hidden && !inUse) {
+      const answer = await fetch(location.pathname).catch(() => null);
+      if (answer?.redirected) return location.assign(answer.url);
+      const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
+      const fresh = page && page.getElementById("live");
+      if (fresh) live.replaceWith(fresh);
+      else if (!document.getElementById("stale")) {
+        const warning = Object.assign(document.createElement("p"), { id: "stale", className: "notice wrong", role: "alert" });
+        warning.textContent = "Dateline is not answering, so these figures are out of date.";
+        live.prepend(warning);
+      }
+    }
+    refreshLater();
+  }, 1000 * live.dataset.refresh);
+})();

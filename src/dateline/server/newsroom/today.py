@@ -1,0 +1,76 @@
+"""Today: reads, rising stories, click rates and health, or the next step on a new site."""
+
+import asyncio
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from fastapi import Request, Response
+
+from dateline.server.health import examine
+from dateline.server.newsroom import stories, survey
+from dateline.server.newsroom.pages import guarded, render, see, zone_of
+from dateline.server.service import service_of
+from dateline.store.log import Log
+
+router = guarded()
+
+_HOUR = timedelta(hours=1)
+
+
+class Traffic(NamedTuple):
+    """The last 24 hours' counts, this unfinished hour among them, and those of the same stretch a day before."""
+
+    hours: list[tuple[datetime, int]]
+    day: Counter[str]
+    day_before: Counter[str]
+
+
+@router.get("")
+async def today(request: Request) -> Response:
+    service = service_of(request)
+    store, site, zone = service.store, service.site, zone_of(request)
+    traffic, checks, rising, period = await asyncio.to_thread(
+        lambda: (
+            recent_traffic(store.log, datetime.now(UTC)),
+            examine(store, service.config),
+            survey.RISING.get(store.notes) or [],
+            survey.PERIOD.get(store.notes),
+        )
+    )
+    out = await stories.visible(site, [id for id, _, _ in rising])
+    scheme = "https" if request.headers.get("x-forwarded-proto") == "https" else request.url.scheme
+    return await render(
+        request,
+        "today",
+        day=traffic.day,
+        day_before=traffic.day_before,
+        hours=[(hour.astimezone(zone), reads) for hour, reads in traffic.hours],
+        checks=sorted(checks, key=lambda check: check.is_well),
+        rising=[(out[id], now, before) for id, now, before in rising if id in out][:8],
+        period=period,
+        articles=site.articles,
+        reads=service.follower.head.reads,
+        running=dict(site.running),
+        script=f"{scheme}://{request.url.netloc}/widget.js",
+    )
+
+
+@router.get("/")
+async def with_a_slash(request: Request) -> Response:
+    return see(request)
+
+
+def recent_traffic(log: Log, now: datetime) -> Traffic:
+    this_hour = now.replace(minute=0, second=0, microsecond=0)
+    reads, day, day_before = Counter[datetime](), Counter[str](), Counter[str]()
+    for hour, name, value in log.counts(this_hour - 47 * _HOUR):
+        age = (this_hour - hour) // _HOUR
+        if 0 <= age < 24:
+            day[name] += value
+            reads[hour] += value * (name == "reads")
+        elif age >= 24:
+            day_before[name] += round(value * ((now - this_hour) / _HOUR if age == 24 else 1))
+    return Traffic(
+        [(hour, reads[hour]) for hour in (this_hour - n * _HOUR for n in range(23, -1, -1))], day, day_before
+    )
