@@ -1,8 +1,9 @@
 """The `windows` protocol: the experiment of Díez et al., with most read beside their three models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from dateline.evaluation.windows_split import KNOWN_READS, SUGGESTIONS, TRAINING
 from dateline.progress import Progress, silent
 from dateline.reading.warp import MODELS, grid_search, train
 from dateline.settings import Settings, WarpSettings
+from dateline.workers import HERE, Workers
 
 BASELINE = "most-read"
 PRECISION = f"P@{SUGGESTIONS}"
@@ -92,6 +94,7 @@ def evaluate_windows(
     settings: Settings | None = None,
     search: bool = False,
     progress: Progress = silent,
+    workers: Workers = HERE,
 ) -> WindowsReport:
     """Train and test on each window whose test hour begins at or after `start`, or on `windows` of them, evenly spread.
 
@@ -103,14 +106,18 @@ def evaluate_windows(
     if search or settings.warp.search:
         # On the first training set, which ends before any test begins.
         first = chosen[0].trajectories
-        warp = {name: grid_search(name, first, settings.warp, settings.seed, progress) for name in MODELS}
+        warp = {
+            name: grid_search(name, first, settings.warp, settings.seed, progress, workers=workers) for name in MODELS
+        }
 
-    answers: dict[str, Answers] = {name: [] for name in MODELS}
-    for done, window in enumerate(chosen):
-        progress("Training and testing windows", done, len(chosen))
-        for name in MODELS:
-            answers[name].append(embedding_lists(window, name, warp[name], settings.seed))
-    half_life, answers[BASELINE] = max(_most_read(chosen, progress), key=lambda run: precision(chosen, run[1]).sum())
+    tested: list[list[Rows]] = []
+    for found in workers.map(partial(_test, warp, settings.seed), chosen):
+        tested.append(found)
+        progress("Training and testing windows", len(tested), len(chosen))
+    runs = [list(lists) for lists in zip(*tested, strict=True)]
+    answers: dict[str, Answers] = dict(zip(MODELS, runs, strict=False))
+    counted = zip(HALF_LIVES, runs[len(MODELS) :], strict=True)
+    half_life, answers[BASELINE] = max(counted, key=lambda run: precision(chosen, run[1]).sum())
 
     sessions = np.concatenate([window.sessions for window in chosen])
     gains = {model: _gains(chosen, lists) for model, lists in answers.items()}
@@ -150,10 +157,10 @@ def precision(windows: list[Window], answers: Answers) -> Doubles:
     return np.concatenate([window.precision(lists) for window, lists in zip(windows, answers, strict=True)])
 
 
-def _most_read(windows: list[Window], progress: Progress) -> Iterator[tuple[float, Answers]]:
-    for done, half_life in enumerate(HALF_LIVES):
-        progress("Tuning most read", done, len(HALF_LIVES))
-        yield half_life, [window.suggest(window.most_read(half_life), K) for window in windows]
+def _test(warp: Mapping[str, WarpSettings], seed: int, window: Window) -> list[Rows]:
+    """The lists of each model, and then of most read at each half-life."""
+    learned = [embedding_lists(window, name, warp[name], seed) for name in MODELS]
+    return learned + [window.suggest(window.most_read(half_life), K) for half_life in HALF_LIVES]
 
 
 def _gains(windows: list[Window], answers: Answers) -> dict[str, Doubles]:

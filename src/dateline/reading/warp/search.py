@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -14,6 +15,7 @@ from dateline.reading.warp.metric_map import MetricMap
 from dateline.reading.warp.training import fit
 from dateline.reading.warp.trajectories import Trajectories
 from dateline.settings import WarpSettings
+from dateline.workers import HERE, Workers
 
 GRID: Mapping[str, Sequence[Any]] = {
     "dimensions": (16, 32, 64),
@@ -43,6 +45,7 @@ def grid_search(
     seed: int,
     progress: Progress = silent,
     grid: Mapping[str, Sequence[Any]] = GRID,
+    workers: Workers = HERE,
 ) -> WarpSettings:
     """`settings` at the point of `grid` that has the best P@5 on one half of the sessions, trained on the other.
 
@@ -50,16 +53,19 @@ def grid_search(
     """
     given = replace(settings, search=False)
     points = [given, *(replace(given, **dict(zip(grid, values, strict=True))) for values in product(*grid.values()))]
-    training, tests = halves(trajectories)
-    hits = np.full(len(points), -1)
-    for number, point in enumerate(points):
-        progress(f"searching settings for {name}", number, len(points))
-        try:
-            model = fit(name, training, point, seed, silent)
-        except TrainingError:
-            continue
-        hits[number] = sum(_hits(model, reads) for reads in tests)
-    return points[hits.argmax()]
+    hits = []
+    for found in workers.map(partial(_tried, name, *halves(trajectories), seed), points):
+        hits.append(found)
+        progress(f"searching settings for {name}", len(hits), len(points))
+    return points[hits.index(max(hits))]
+
+
+def _tried(name: str, training: Trajectories, tests: list[Rows], seed: int, point: WarpSettings) -> int:
+    try:
+        model = fit(name, training, point, seed, silent)
+    except TrainingError:
+        return -1
+    return sum(_hits(model, reads) for reads in tests)
 
 
 def halves(trajectories: Trajectories) -> tuple[Trajectories, list[Rows]]:

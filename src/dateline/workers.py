@@ -1,0 +1,67 @@
+"""Where the parts of a large job run: here, in other processes, or on a Dask cluster. The results are the same."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import NamedTuple, TypeVar
+
+from dateline.errors import InputError
+
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+
+_WAIT_SECONDS = 20
+
+
+class Workers(NamedTuple):
+    """With no executor, parts run one by one in this thread."""
+
+    executor: Executor | None = None
+    size: int = 1
+
+    def map(self, job: Callable[[_Part], _Result], parts: Iterable[_Part]) -> Iterator[_Result]:
+        """Each part's result, in order. Only a few are in flight, so `parts` may be larger than memory."""
+        if self.executor is None:
+            yield from map(job, parts)
+            return
+        waiting: deque[Future[_Result]] = deque()
+        try:
+            for part in parts:
+                waiting.append(self.executor.submit(job, part))
+                if len(waiting) > 3 * self.size:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            for unwanted in waiting:
+                unwanted.cancel()
+
+
+HERE = Workers()
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Workers]:
+    """The workers of the Dask scheduler at `address`, or `HERE`. Dask runs a lost worker's parts again."""
+    if address is None:
+        yield HERE
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--cluster needs Dask; install Dateline with its "cluster" extra') from None
+    try:
+        client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({error}); check the address") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+            releases = set(client.run(version, "dateline").values())
+        except (TimeoutError, ImportError):
+            releases = set()
+        if releases != {version("dateline")}:
+            raise InputError(f"the cluster at {address} needs workers, each with Dateline {version('dateline')}")
+        yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))
