@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -137,3 +137,25 @@ def start_postgresql():
             yield server
         finally:
             server.stop()
+
+
+@contextmanager
+def start_cluster(size):
+    """A real Dask scheduler and its workers. Gives its address and the workers' processes."""
+    address = f"tcp://127.0.0.1:{(port := free_port())}"
+    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", str(port)], *[["worker", address, "--nthreads", "1", "--no-nanny"]] * size]
+    started = [
+        subprocess.Popen([sys.executable, "-m", "dask", *words, *quiet], stderr=subprocess.DEVNULL)
+        for words in commands
+    ]
+    try:
+        from distributed import Client
+
+        with Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(size, timeout=120)
+        yield address, started[1:]
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()

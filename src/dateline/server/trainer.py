@@ -49,3 +49,4 @@ def _survey(store: Store, site: Site) -> None:
     events: list[WasRead] = [entry.event for entry in entries if entry.kind == KINDS[WasRead]][-_SURVEYED:]
     reads: list[Read] = [site.resolved(event.read) for event in events if not event.surplus]
     survey(site.engine, sorted(reads, key=lambda read: read.time), store.notes)
+    _log.info("Surveyed %s reads for the newsroom", f"{len(reads):,}")
