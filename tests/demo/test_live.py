@@ -55,6 +55,7 @@ def test_the_demo_is_a_live_site_that_leaves_nothing_behind(tmp_path):
         assert site.get(site.get("/v1/near").json()["items"][0]["image"]).text.startswith("<svg")
         assert site.get("/stories/none").status_code == 404
 
+        assert "readers are simulated" in site.get("/newsroom").text
         (experiment,) = site.get("/v1/experiments").json()["items"]
         assert "Simulated" in experiment["name"]
         assert all(arm["seen"] for arm in experiment["result"]["arms"])

@@ -185,7 +185,7 @@ def test_a_story_that_is_drawn_late_is_found_and_keeps_its_box(visit, paper):
 
 @pytest.mark.parametrize("state", ["hidden", "prerendering"])
 def test_a_page_that_nobody_is_looking_at_is_not_read(visit, paper, state):
-    """Chromium neither prerenders nor hides a tab while it is being driven, so the page is told that it does."""
+    """Playwright's pages are always in view, so this one is told that it is not."""
     paper.tag = "data-consent=true"
     page = visit(before=f"window.waiting = true; Object.defineProperty(document, '{state}', {{ get: () => waiting }})")
     page.wait_for_timeout(600)

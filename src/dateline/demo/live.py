@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,11 +26,12 @@ from dateline.store.log import Batch
 from dateline.store.site_store import Store
 
 EXPERIMENT = "Simulated readers: Read next against most read"
+_NOTICE = "A demo: the stories are generated and the readers are simulated, so no figure here is a real site's."
 _HOST = "127.0.0.1"
 _VISITS_BEFORE_OPENING = 40
-_VISIT_SECONDS, _STORY_SECONDS = 1.0, 60.0
-# A rush in the first minutes gives the experiment something to show while its first viewer is still there.
-_RUSH_VISITS, _RUSH_SECONDS = 1_000, 0.1
+_VISIT_SECONDS, _STORY_SECONDS = 4.0, 60.0
+# A rush in the first minute gives the experiment something to show while its first viewer is still there.
+_RUSH_VISITS, _RUSH_SECONDS = 300, 0.1
 
 _log = logging.getLogger("dateline")
 
@@ -43,8 +43,8 @@ def run(port: int, key: str, greet: Greeting, *, days: int, sessions_per_day: in
     port = port or _free_port()
     edition = Edition(f"http://{_HOST}:{port}", days=days, sessions_per_day=sessions_per_day, seed=seed)
     rules = TypeAdapter(Rules).validate_python(SITE_RULES)
-    config = Config(host=_HOST, port=port, admin_key=key, places=PlaceSettings(home="Leeds"), rules=rules)
-    config = replace(config, newsroom_notice="A demo: the stories are generated and the readers are simulated.")
+    places = PlaceSettings(home="Leeds")
+    config = Config(host=_HOST, port=port, admin_key=key, places=places, rules=rules, newsroom_notice=_NOTICE)
     stopping = threading.Event()
     with TemporaryDirectory(prefix="dateline-demo-") as folder:
         _store_the_past(edition, Path(folder))
