@@ -1,6 +1,7 @@
 """ALSA, Autoencoder-based Localized Semantic Analysis (section 4.2)."""
 
 import numpy as np
+from scipy.special import logit
 
 from dateline.progress import Progress
 from dateline.topics.evidence import PlaceEvidence
@@ -35,15 +36,39 @@ def loss(parameters: Parameters, batch: Batch) -> Array:
     return squared_error(decode(parameters, encode(parameters, x, sigmoid), sigmoid), x)
 
 
+def uncentred(parameters: Parameters) -> Parameters:
+    """Θ, from parameters that treat each sigmoid unit as a tanh, running from -1 to 1.
+
+    A sigmoid's mean of 1/2 makes all of a unit's weights move as one, so plain descent saturates the layers and every
+    profile gets the same code. Taking that mean out in the biases changes the path of descent, and not the model.
+    """
+    weights = [4 * matrix for matrix in parameters.weights]
+    first, *rest = parameters.biases
+    biases = [first, *(bias - matrix.sum(axis=0) / 2 for bias, matrix in zip(rest, weights[1:], strict=True))]
+    back = [bias - matrix.sum(axis=1) / 2 for bias, matrix in zip(parameters.decoder_biases, weights, strict=True)]
+    return Parameters(weights, biases, back)
+
+
 def train_alsa(space: TopicSpace, evidence: PlaceEvidence, seed: int, progress: Progress) -> ALSA:
     """Train until the validation split's profiles come back no better."""
     from dateline.topics.training import fit
 
     settings, rng = space.settings, np.random.default_rng(seed)
     recipe = recipe_for("alsa", settings)
-    samples = Samples(space, evidence, rng, progress, balance=recipe.balance, blurbs=recipe.blurbs)
+    samples = Samples(space, evidence, rng, progress, balance=recipe.balance)
     start = random_parameters([len(space.base), *settings.layers], rng)
+    if recipe.centred:
+        # Most of a profile is zeros. Starting at its mean spares the weights from having to say so.
+        mean = recipe.inputs(samples.batch(samples.draw(recipe.batch)).articles).mean()
+        start.decoder_biases[0] += logit(min(mean, 0.5))
+
+    def theta(parameters: Parameters) -> Parameters:
+        return uncentred(parameters) if recipe.centred else parameters
+
+    def error(parameters: Parameters, batch: Batch) -> Array:
+        return loss(theta(parameters), batch)
+
     parameters = fit(
-        "alsa", start, samples, loss=loss, error=loss, recipe=recipe, steps=settings.steps, rng=rng, progress=progress
+        "alsa", start, samples, loss=error, error=error, recipe=recipe, steps=settings.steps, rng=rng, progress=progress
     )
-    return ALSA(space, evidence, parameters, recipe)
+    return ALSA(space, evidence, theta(parameters), recipe)

@@ -62,7 +62,7 @@ def train_dlsa(space: TopicSpace, evidence: PlaceEvidence, seed: int, progress: 
 
     settings, rng = space.settings, np.random.default_rng(seed)
     recipe = recipe_for("dlsa", settings)
-    samples = Samples(space, evidence, rng, progress, balance=recipe.balance, blurbs=recipe.blurbs)
+    samples = Samples(space, evidence, rng, progress, balance=recipe.balance)
     parameters = fit(
         "dlsa",
         random_parameters([len(space.base), *settings.layers], rng),

@@ -15,13 +15,16 @@ class Recipe:
 
     optimiser: Literal["sgd", "adam"] = "sgd"
     learning_rate: float = 1e-4
+    batch: int = 256
     length: float | None = None
     """The length to which a network's input is scaled. None makes it a probability distribution."""
     sharpness: float = 1
     """Multiplies the cosine in equation 18."""
     dropout: float = 0
     balance: float = 0
-    blurbs: float = 0
+    """See `Samples`."""
+    centred: bool = False
+    """Whether ALSA descends in the coordinates of `alsa.uncentred`."""
 
     def inputs(self, vectors: sparse.csr_array) -> sparse.csr_array:
         """Profiles as a network takes them."""
@@ -31,7 +34,7 @@ class Recipe:
 
 
 _TUNED = {
-    "alsa": Recipe(optimiser="adam", learning_rate=1e-3, length=10, balance=0.7),
+    "alsa": Recipe(optimiser="adam", learning_rate=1e-3, batch=64, length=3, balance=0.7, centred=True),
     "dlsa": Recipe(optimiser="adam", learning_rate=1e-3, length=10, sharpness=15, dropout=0.3, balance=0.7),
 }
 

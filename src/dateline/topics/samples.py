@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dateline.arrays import Doubles, Flags, Floats, Rows
+from dateline.arrays import Flags, Rows
 from dateline.errors import TrainingError
 from dateline.progress import Progress
 from dateline.topics.elsa import local_profiles
@@ -14,12 +14,10 @@ from dateline.topics.evidence import Description, PlaceEvidence
 from dateline.topics.network import Array
 from dateline.topics.space import TopicSpace
 from dateline.topics.tables import entries
-from dateline.topics.wording import rows_with_text
 
 FOLDS = 8
 VALIDATION_SHARE = 0.05
 FEWEST_VALIDATED, MOST_VALIDATED = 20, 512
-MOST_BLURBS = 20_000
 _PLACES_AT_ONCE = 512
 
 
@@ -39,8 +37,7 @@ class Samples:
     A place is described once for each fold of its articles, by the other folds, so that no headline gives its own
     article away. A place of one article is left with its name, as a new place is.
 
-    `balance` from 0 to 1 goes from drawing samples by their weights to drawing all places alike. A share `blurbs` of
-    the draws pairs an article, tagged or not, with a nameless place that only its own blurb describes.
+    `balance` from 0 to 1 goes from drawing samples by their weights to drawing all places alike.
     """
 
     def __init__(
@@ -51,17 +48,11 @@ class Samples:
         progress: Progress,
         *,
         balance: float,
-        blurbs: float,
     ) -> None:
         self._space, self._rng = space, rng
         keys, interest = _interest(space, evidence)
         held = _hold_out(interest, rng)
         folds = list(_folds(keys, interest, evidence, held, rng))
-        if blurbs:
-            rows = np.array([row for row in rows_with_text(space.corpus)[-MOST_BLURBS:] if not held[row]], np.int32)
-            one = np.ones(1, np.float32)
-            folds += [(len(keys) + n, ("", row, one), row) for n, row in enumerate(rows[:, None])]
-            interest = sparse.vstack([interest, sparse.eye_array(len(held), format="csr")[rows]], format="csr")
         places, descriptions, targets = zip(*folds, strict=True)
         self._interest = interest
         self._profiles, self._thetas = _profile(space, descriptions, progress)
@@ -70,17 +61,16 @@ class Samples:
         self.fold, self.place, self.row = fold, np.array(places)[fold], np.concatenate(targets)
         described = np.diff(self._profiles.indptr)[fold] > 0
         weights = interest[self.place, self.row] * interest.sum(axis=1)[self.place] ** -balance
-        weights, real = weights * (described & ~held[self.row]), self.place < len(keys)
-        if not weights[real].any():
+        weights *= described & ~held[self.row]
+        if not weights.any():
             raise TrainingError("no place has a known name or a second article to describe it; tag more articles")
-        chances = (1 - blurbs) * _shares(weights * real) + blurbs * _shares(weights * ~real)
-        self._cumulative = np.cumsum(chances)
-        self.count = int(np.count_nonzero(chances))
+        self._cumulative = np.cumsum(weights, dtype=np.float64)
+        self.count = int(np.count_nonzero(weights))
         """How many samples there are to train on."""
 
         # A site too small to spare articles stops on the samples that it trains on.
         spared = np.flatnonzero(described & held[self.row])
-        pool = spared if len(spared) else np.flatnonzero(weights * real)
+        pool = spared if len(spared) else np.flatnonzero(weights)
         self.validation = rng.permutation(pool)[:MOST_VALIDATED]
 
     def draw(self, size: int) -> np.ndarray:
@@ -135,7 +125,3 @@ def _profile(
         progress("Profiling places", min(start + _PLACES_AT_ONCE, len(descriptions)), len(descriptions))
     profiles, thetas = (sparse.vstack(part, format="csr") for part in zip(*parts, strict=True))
     return profiles, thetas
-
-
-def _shares(weights: Floats) -> Doubles:
-    return np.asarray(weights / (weights.sum(dtype=np.float64) or 1), np.float64)

@@ -13,7 +13,6 @@ from dateline.topics.network import Array, Parameters
 from dateline.topics.recipes import Recipe
 from dateline.topics.samples import Batch, Samples
 
-BATCH = 256
 STEPS_BETWEEN_CHECKS = 50
 PATIENCE = 4
 WARM_UP = 30
@@ -51,7 +50,9 @@ def fit(
     validation, validate = dense(samples.validation), jax.jit(error)
     state, best, least, checks_since_best = optimiser.init(parameters), parameters, np.inf, 0
     for done in range(1, steps + 1):
-        parameters, state = step(parameters, state, dense(samples.draw(min(BATCH, samples.count)), recipe.dropout))
+        parameters, state = step(
+            parameters, state, dense(samples.draw(min(recipe.batch, samples.count)), recipe.dropout)
+        )
         progress(f"Training {name}", done, steps)
         if done % STEPS_BETWEEN_CHECKS and done < steps:
             continue
