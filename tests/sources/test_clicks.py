@@ -123,3 +123,8 @@ def test_every_row_is_a_read_or_is_counted(tmp_path_factory, rows):
     assert len(found) + sum(found.left_out.values()) == len(rows)
     assert found.frame["time"].is_sorted()
     assert not any(article * 2 in trajectory for trajectory in trajectories(found) for article in "abc")
+
+
+def test_a_word_processor_s_spaces_and_minus_signs_change_no_place(log):
+    found = log("time,session,article,city,lat,lon", f"{T},s,a,Hebden\xa0Bridge,,", f"{T},s,b,,53.9,−1.7")
+    assert [read.place for read in reads(found)] == ["Hebden Bridge", (53.9, -1.7)]

@@ -166,8 +166,9 @@ def test_entities_are_refused_or_stay_unexpanded(tmp_path, encoding, root):
         (b'{"items":' + b"[" * 100_000, "not valid JSON"),
         (gzip.compress(b" " * 51 * 2**20, 1), "over 50 MiB"),
         (b"<rss>" + b"<item></item>" * 20_001 + b"</rss>", "over 20,000 entries"),
+        (rss("<category>a</category>" * 1_001).encode(), "over 1,000 categories"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_feed_says_why(content, message):
     with pytest.raises(InputError, match=message):

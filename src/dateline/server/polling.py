@@ -127,16 +127,21 @@ class Poller:
         feed.latest = {story.published: story.id for e in entries if (story := self._stories.find(e.url))}
         own = [entry for entry in fresh if entry.url in self._fetcher.own and self._settings.fetch_pages]
         jobs = [Job("story", Entry(entry.url, published=entry.published), feed.name) for entry in own]
-        if own and self._settings.backfill:
-            site = Counter(origin(entry.url) for entry in own).most_common(1)[0][0]
-            if not any(other.backfilled == site for other in self._feeds.values()) and not feed.backfilled:
-                jobs.append(Job("site", Entry(site), feed.name))
-                dates = [entry.published for entry in entries if entry.published]
-                feed.backfilled, feed.oldest = site, min(dates, default=datetime.now(UTC)).timestamp()
         self._backlog.add(jobs)
-        if jobs:
-            save_feeds(self._notes, self._feeds)
+        if self._settings.fetch_pages and self._settings.backfill:
+            self._begin_backfill(feed, entries)
         return held
+
+    def _begin_backfill(self, feed: Feed, entries: Sequence[Entry]) -> None:
+        """Once for the site that holds most of a feed's stories."""
+        links = [entry.url for entry in entries] or [feed.url]
+        for site, _ in Counter(origin(url) for url in links if url in self._fetcher.own).most_common(1):
+            if not any(site in other.backfilled for other in self._feeds.values()):
+                self._backlog.add([Job("site", Entry(site), feed.name)])
+                dates = (entry.published for entry in entries if entry.published)
+                feed.oldest = min(dates, default=datetime.now(UTC)).timestamp()
+                feed.backfilled.append(site)
+                save_feeds(self._notes, self._feeds)
 
     def _may_have_moved(self, feed: Feed, entry: Entry, listed: set[str]) -> bool:
         """A new address, dated like a story that has just left the feed, may be its new slug. The old page tells."""

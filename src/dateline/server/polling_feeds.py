@@ -40,8 +40,8 @@ class Feed:
     hosts_advice: str | None = None
     pages_advice: str | None = None
     asked_to_wait: float = 0
-    backfilled: str | None = None
-    """The site whose backfill this feed began. `oldest` is the date of its oldest entry then."""
+    backfilled: list[str] = field(default_factory=list)
+    """The sites whose backfill this feed began. `oldest` is the date of its oldest entry then."""
     oldest: float = 0
     sitemaps: list[str] = field(default_factory=list)
     latest: dict[datetime | None, str] = field(default_factory=dict)
@@ -136,7 +136,7 @@ class Seen:
         self.validators = fetched.validators
         if content != self._content:
             self._content = content
-            return parse_listing(fetched.content, fetched.url, charset=fetched.charset)
+            return parse_listing(fetched.content, tidy(fetched.url, secrets=True), charset=fetched.charset)
         if validators != self.validators:
             self.save()
         return None

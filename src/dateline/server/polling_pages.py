@@ -35,7 +35,7 @@ def discovered(stories: Stories, listed: Entry, page: Page, own: OwnHosts) -> Pu
     names = [*_addresses(page, own), listed.url]
     for name in list(names):
         known = stories.find(name)
-        if known and (name != page.canonical or _is_same(known, page)):
+        if known and (name in (page.entry.url, listed.url) or _is_same(known, page)):
             event = enriched(stories, known, page, own) or Published(known)
             return replace(event, aliases=stories.unclaimed(*names))
         if known:

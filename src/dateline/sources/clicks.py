@@ -189,7 +189,7 @@ def _typed(table: Table, labels: list[str], zone: str, date_order: DateOrder | N
     if len(rows) > 1 and time.count() and (time.dt.convert_time_zone(zone).dt.time().cast(int) == 0).all():
         table.refuse(time.is_not_null(), "time", "has no time of day to put reads in order; give full times")
     north, east = (
-        pl.col(role).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        pl.col(role).str.normalize("NFKC").str.replace_many({",": ".", "−": "-"}).cast(pl.Float64, strict=False)
         for role in ("latitude", "longitude")
     )
     # Trackers write 0, 0 for a reader whom they could not place.

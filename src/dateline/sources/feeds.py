@@ -41,7 +41,8 @@ _ROOT = re.compile(rb"<((?:\w{1,20}:)?(rss|feed|RDF|urlset|sitemapindex|(?i:html
 _NOT_A_CHARACTER = re.compile(
     rb"&#(?:[xX]0{0,8}[dD][89a-fA-F]\w\w|5(?:529[6-9]|5[3-9]\d\d|6\d{3}|7[0-2]\d\d|73[0-3]\d|734[0-3]));"
 )
-_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
+_LONG_BYLINE = re.compile(rb"(?i)(?:author|creator|publisher|editor|master)>(?:<!\[CDATA\[)?[^<]{2000}")
+_MOST_CATEGORIES = 1_000
 _GENERIC_SECTIONS = {"uncategorized", "uncategorised", "featured"}
 
 
@@ -55,10 +56,14 @@ def parse_listing(content: bytes, base: str = "", *, charset: str | None = None,
     content = unzipped(content, LARGEST_SITEMAP)
     if content.startswith(codecs.BOM_UTF8):
         content, charset = content[3:], "utf-8"
-    charset = _BYTE_ORDERS.get(content[:2], charset)
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content, charset = content.decode("utf-16", "replace").encode(), "utf-8"
     content = content.lstrip()
     if b"{" in content[:4]:
         return _json_feed(content, base, zone)
+    if content.startswith(b"<?"):
+        # feedparser takes time in the square of the first line's length to find the encoding.
+        content = content.replace(b"?>", b"?>\n", 1) if b"?>" in content[:1_000] else b""
     try:
         xml: bytes = convert_to_utf8({"content-type": f"application/xml; charset={charset or ''}"}, content, {})
     except (ValueError, LookupError):
@@ -69,7 +74,7 @@ def parse_listing(content: bytes, base: str = "", *, charset: str | None = None,
     if root is None or root[2].lower() == b"html":
         raise InputError("it is not RSS, Atom, JSON Feed or a sitemap; give the address of the feed, not of a page")
     # A comment can hide a declaration from the check above, so none is left for a parser to find.
-    xml = xml.replace(b"<!ENTITY", b"&lt;!ENTITY")
+    xml = xml[root.start() :].replace(b"<!ENTITY", b"&lt;!ENTITY")
     if root[2] in (b"urlset", b"sitemapindex"):
         return parse_sitemap(xml, base, zone)
     if b"</" + root[1] not in xml:
@@ -96,6 +101,10 @@ def _check_size(content: bytes, largest: int, entries: int = 0) -> None:
 
 def _xml_feed(xml: bytes, base: str, zone: tzinfo) -> Listing:
     _check_size(xml, LARGEST_FEED, xml.count(b"</item>") + xml.count(b"</entry>"))
+    # These too take feedparser time in their square.
+    categories = (len(re.findall(rb"<(?:category|dc:subject)", item)) for item in re.split(rb"</item>|</entry>", xml))
+    if max(categories) > _MOST_CATEGORIES or _LONG_BYLINE.search(xml):
+        raise InputError(f"an entry has over {_MOST_CATEGORIES:,} categories or 2,000 bytes of byline; shorten it")
     try:
         # Bytes or a string would be taken for the name of a file. No address is given, or guids would be joined to it.
         parsed = feedparser.parse(BytesIO(xml), sanitize_html=False, resolve_relative_uris=False)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from html import unescape
+from itertools import islice
 from typing import Any
 
 from lxml.html import HtmlElement
@@ -81,7 +82,10 @@ def parse_page(content: bytes, url: str, *, charset: str | None = None) -> Page:
     title = _title(tree, meta, data)
     stated = when(data.get("datePublished")) or when(meta.get("article:published_time"))
     published = stated or _other_date(tree, meta, url)
-    lists_stories = len(tree.xpath("//article//*[self::h2 or self::h3]//a | //article//a//*[self::h2 or self::h3]")) > 2
+    teasers = (
+        heading for heading in tree.iter("h2", "h3") if heading.xpath("ancestor::article and (.//a or ancestor::a)")
+    )
+    lists_stories = len(list(islice(teasers, 3))) == 3
     free = {"true": True, "false": False}.get(str(data.get("isAccessibleForFree")).lower().rpartition("/")[2])
     paywalled = is_locked(meta.get("article:content_tier")) if free is None else not free
     body, had_notice = _body(tree, data, title)
@@ -106,7 +110,8 @@ def parse_page(content: bytes, url: str, *, charset: str | None = None) -> Page:
         is_story = bool(published) and meta.get("og:type") == "article" and not lists_stories
     else:
         is_marked = meta.get("og:type") == "article" or (bool(published) and "og:type" not in meta)
-        is_story = (is_marked or len(body) >= _SHORTEST_STORY) and not (lists_stories and not is_marked)
+        has_text = len(body) >= (_LONGEST_NOTICE if had_notice else _SHORTEST_STORY)
+        is_story = is_marked or (has_text and not lists_stories)
     return Page(entry, canonical, is_story and bool(title), had_notice or bool(paywalled))
 
 

@@ -76,13 +76,13 @@ def read_table(
 
 
 def one_spelling(labels: pl.Series) -> pl.Series:
-    """Labels that differ only in letter case or in how an accent is stored, all spelled as the first of them.
+    """Labels that differ only in case or in how an accent or a space is stored, all spelled as the first of them.
 
     >>> one_spelling(pl.Series(["Sport", "SPORT", None])).to_list()
     ['Sport', 'Sport', None]
     """
     found = labels.drop_nulls().unique(maintain_order=True).to_frame("label")
-    composed = pl.col("label").str.normalize("NFC")
+    composed = pl.col("label").str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
     changes = found.with_columns(first=composed.first().over(composed.str.to_lowercase()))
     changes = changes.filter(pl.col("label") != pl.col("first"))
     return labels.replace(changes["label"], changes["first"]) if len(changes) else labels

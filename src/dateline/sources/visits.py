@@ -14,6 +14,7 @@ from dateline.sources.urls import ADDRESS, NETWORK_ADDRESS
 IDLE = timedelta(minutes=30)
 FINGERPRINT = "#fingerprint"
 _AT_ONCE = 100_000
+_HASH_BITS = 40
 
 
 def without_network_addresses(rows: pl.DataFrame) -> pl.DataFrame:
@@ -46,11 +47,13 @@ def fingerprints(rows: pl.DataFrame) -> pl.Series:
     # Polars's own hash may change with its version.
     slices = (part.select(text).to_series() for part in rows.iter_slices(_AT_ONCE))
     numbers = [pl.Series([_number(cell) for cell in part.to_list()], dtype=pl.Int64) for part in slices]
-    return pl.concat(numbers or [pl.Series(dtype=pl.Int64)]).alias(FINGERPRINT)
+    # With the second in the high bits, reads in time order fill the store's index in order, and touch few of its pages.
+    seconds = rows["time"].dt.epoch("s") % 2 ** (64 - _HASH_BITS) - 2 ** (63 - _HASH_BITS)
+    return (pl.concat(numbers or [pl.Series(dtype=pl.Int64)]) + seconds * 2**_HASH_BITS).alias(FINGERPRINT)
 
 
 def _number(text: bytes) -> int:
-    return int.from_bytes(blake2b(text, digest_size=8).digest(), signed=True)
+    return int.from_bytes(blake2b(text, digest_size=_HASH_BITS // 8).digest())
 
 
 def sessions(rows: pl.DataFrame, *, lasting: bool) -> pl.Series:

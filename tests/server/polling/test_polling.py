@@ -1,109 +1,18 @@
 import gzip
 import json
-import socket
-import threading
-import time
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from dateline.errors import StoreError
 from dateline.records import Article
-from dateline.server.polling import Poller
-from dateline.settings.feeds import FeedSettings
-from dateline.sources.fetching import Fetcher, FetchError
 from dateline.store.events import Published
 from dateline.store.log import Batch
-from dateline.store.site_store import Store
-from dateline.store.stories import Stories
 
 DATE = datetime(2024, 3, 14, 12, tzinfo=UTC)
 TEXT = "".join(
     f"<p>Floods closed bridge number {n} in the valley, and crews worked through the night.</p>" for n in range(9)
 )
-
-
-class Site:
-    """A publisher on loopback. `pages` has a body, a (status, headers, body), or a function of the handler."""
-
-    def __init__(self):
-        self.pages, self.requests = {}, []
-        site = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                site.requests.append((self.path, self.headers))
-                page = site.pages.get(self.path, (404, {}, ""))
-                with suppress(OSError):
-                    if callable(page):
-                        page(self)
-                        return
-                    status, headers, body = (
-                        page if isinstance(page, tuple) else (200, {"ETag": f'"{hash(page)}"'}, page)
-                    )
-                    is_same = self.headers.get("If-None-Match", "") == headers.get("ETag")
-                    self.send_response(304 if is_same else status)
-                    for name, value in headers.items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.write(b"" if is_same else body.encode() if isinstance(body, str) else body)
-
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.host = f"127.0.0.1:{self.server.server_port}"
-        self.url = f"http://{self.host}"
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
-
-    def asked(self, path):
-        return [headers for asked, headers in self.requests if asked == path]
-
-
-def serve():
-    site = Site()
-    yield site
-    site.server.shutdown()
-    site.server.server_close()
-
-
-site, other = pytest.fixture(serve, name="site"), pytest.fixture(serve, name="other")
-
-
-class Newsroom:
-    """A poller whose clock jumps."""
-
-    def __init__(self, store, site):
-        self.store, self.site, self.now = store, site, time.time()
-        self.start()
-
-    def start(self, *paths, **settings):
-        settings.setdefault("urls", [self.site.url + path for path in paths or ["/rss"]])
-        self.poller = Poller(self.store, FeedSettings(**settings), clock=lambda: self.now)
-
-    def run(self, seconds=30):
-        end = self.now + seconds
-        while self.now < end:
-            self.now += min(self.poller.step(), 1) + 0.001
-        return self.articles
-
-    @property
-    def articles(self):
-        self.stories = Stories(self.store.log)
-        self.stories.catch_up()
-        return {id.removeprefix(self.site.url): article for id, article in self.stories.articles.items()}
-
-    @property
-    def status(self):
-        return next(iter(self.store.notes.get("feeds").value.values()))
-
-
-@pytest.fixture
-def room(tmp_path, site):
-    with Store(tmp_path / "site") as store:
-        yield Newsroom(store, site)
 
 
 def item(link, title="Floods close the bridge", guid=None, date=DATE, summary="Crews worked in the valley."):
@@ -291,44 +200,6 @@ def test_a_redirect_or_a_canonical_link_to_another_port_is_not_followed(site, ro
     assert other.requests == []
 
 
-def test_a_subdomain_with_a_private_address_is_fetched_only_if_named(site, monkeypatch):
-    resolve = socket.getaddrinfo
-    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: resolve("127.0.0.1", *rest, **more))
-    site.pages["/a"], port = "text", site.server.server_port
-    feeds, inner = [f"http://news.example:{port}/rss"], f"inner.news.example:{port}"
-    with pytest.raises(FetchError, match="has a private address"):
-        Fetcher(feeds).get(f"http://{inner}/a", 100)
-    assert site.requests == []
-    assert Fetcher(feeds, [inner]).get(f"http://{inner}/a", 100).content == b"text"
-    monkeypatch.setattr("dateline.sources.fetching.is_public", lambda _: True)
-    assert Fetcher(feeds).get(f"http://{inner}/a", 100).content == b"text"
-    assert site.asked("/a")[-1]["Host"] == inner
-
-
-def drip(handler):
-    handler.wfile.write(b"HTTP/1.0 200 OK\r\n")
-    for _ in range(100):
-        handler.wfile.write(b"X: y\r\n")
-        time.sleep(0.05)
-
-
-@pytest.mark.parametrize(
-    ("answer", "message"),
-    [
-        (drip, "took over 0.3 seconds"),
-        (b"x" * 2**21, "over 1 MiB"),
-        ((200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 2**24)), "over 1 MiB"),
-        ((302, {"Location": "/a"}, ""), "redirects more than"),
-        ((302, {"Location": "ftp://news.example/a"}, ""), "not an http or https"),
-    ],
-    ids=range(5),
-)
-def test_a_fetch_is_bounded(site, answer, message):
-    site.pages["/a"] = answer
-    with pytest.raises(FetchError, match=message):
-        Fetcher([site.url], seconds=0.3 if answer is drip else 15).get(f"{site.url}/a", 2**20)
-
-
 def test_a_failing_feed_backs_off_obeys_retry_after_and_shows_no_credentials(site, room):
     path = "/rss?token=hunter2"
     site.pages[path] = "<html>Sorry</html>"
@@ -381,3 +252,15 @@ def test_work_is_done_again_after_the_database_fails(site, room, monkeypatch, fa
     with pytest.raises(StoreError):
         room.run()
     assert [bool(story.body) for story in room.run().values()] == [True, True]
+
+
+def test_an_empty_feed_still_backfills_and_a_moved_or_walled_page_adds_no_story(site, room):
+    wall = "<html><head><title>Before you go on</title></head><body><p>We use cookies here.</p><p>{}</p></body></html>"
+    site.pages = {"/rss": rss(), "/sitemap.xml": sitemap({"/a1": "2024-02-01", "/old1": "2024-01-01", "/b1": None})}
+    site.pages |= {"/a1": page(canonical="/a1"), "/old1": (301, {"Location": "/a1"}, "")}
+    site.pages["/b1"] = wall.format("Partners may store data, and measure adverts. " * 4)
+    while not room.articles:
+        room.run(0.1)
+    site.pages["/a1"] = page("Floods shut the road", canonical="/a1")
+    assert list(room.run()) == ["/a1"]
+    assert room.stories.find(f"{site.url}/old1").id == f"{site.url}/a1"
