@@ -48,8 +48,8 @@ def fingerprints(rows: pl.DataFrame) -> pl.Series:
     slices = (part.select(text).to_series() for part in rows.iter_slices(_AT_ONCE))
     numbers = [pl.Series([_number(cell) for cell in part.to_list()], dtype=pl.Int64) for part in slices]
     # With the second in the high bits, reads in time order fill the store's index in order, and touch few of its pages.
-    seconds = rows["time"].dt.epoch("s") % 2 ** (64 - _HASH_BITS) - 2 ** (63 - _HASH_BITS)
-    return (pl.concat(numbers or [pl.Series(dtype=pl.Int64)]) + seconds * 2**_HASH_BITS).alias(FINGERPRINT)
+    seconds: pl.Series = rows["time"].dt.epoch("s") % 2 ** (64 - _HASH_BITS) - 2 ** (63 - _HASH_BITS)
+    return (seconds * (1 << _HASH_BITS) + pl.concat(numbers or [pl.Series(dtype=pl.Int64)])).alias(FINGERPRINT)
 
 
 def _number(text: bytes) -> int:
