@@ -211,22 +211,26 @@ def _decision(arms: Sequence[ArmResult]) -> tuple[Status, str, int | None] | Non
         best = max(better, key=lambda n: lifts[n].value)
         lift, reading = lifts[best], arms[best].reading_lift
         verdict = (
-            f"{arms[best].name} beats {control}: readers click it {lift.value:.0%} more often "
-            f"(between {lift.low:.1%} and {lift.high:.1%})"
+            f"{arms[best].name} beats {control}: readers click it {_size(lift.value)} more often "
+            f"(between {_size(lift.low)} and {_size(lift.high)})"
         )
         if reading and reading.high < 0:
-            verdict += f", but they read {-reading.value:.1%} fewer articles in a visit"
+            verdict += f", but they read {_size(reading.value)} fewer articles in a visit"
         return "winner", f"{verdict}.", best
     if len(lifts) < len(arms) - 1:
         return None
     if all(lift.high < 0 for lift in lifts.values()):
         best = max(lifts, key=lambda n: lifts[n].value)
         lift = lifts[best]
-        gap = f"{-lift.value:.0%} less often (between {-lift.high:.1%} and {-lift.low:.1%})"
+        gap = f"{_size(lift.value)} less often (between {_size(lift.high)} and {_size(lift.low)})"
         return "control", f"{control} wins: readers click {arms[best].name} {gap}.", 0
     if all(lift.high < 0 or -NEGLIGIBLE < lift.low < lift.high < NEGLIGIBLE for lift in lifts.values()):
         return "tie", f"It is a tie: nothing here is even {NEGLIGIBLE:.0%} better than {control}.", None
     return None
+
+
+def _size(lift: float) -> str:
+    return f"{abs(lift):.{0 if abs(lift) >= 0.1 else 1}%}"
 
 
 def _days_left(gaps: Sequence[Gap | None], error: float, elapsed: timedelta) -> int | None:

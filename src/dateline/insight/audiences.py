@@ -22,7 +22,8 @@ QUARTERS = 96
 _READERS_EACH = 100
 _HISTORY = 20
 _ALIKE = 0.4
-_REMEMBERED = 7 * 86_400
+_STILL_FITS = 0.75
+_DRIFT, _REMEMBERED = 3 * 86_400, 7 * 86_400
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +59,13 @@ def find_audiences(
     if readers < 2 * FEWEST_READERS:
         return [], list(known)
     points = _points(engine, readership, readers)
-    cluster = _cluster(points, _metric(engine, readership), known)
     now, audiences, found = float(readership.seconds.max()), [], []
+    cluster, centres = _cluster(points, _metric(engine, readership), known, now)
     for n, size in sorted(enumerate(np.bincount(cluster).tolist()), key=lambda pair: -pair[1]):
         if size >= FEWEST_READERS:
             chosen = (readership.reader >= 0) & (cluster[readership.reader] == n)
             audiences.append(audience := _describe(readership, painter, layout, chosen, size, readers))
-            centre = points[cluster == n].mean(axis=0).round(4).tolist()
-            found.append(Identity("", [], centre, _traits(audience), now))
+            found.append(Identity("", [], centres[n].round(5).tolist(), _traits(audience), now))
     known = [identity for identity in known if now - identity.last_seen < _REMEMBERED]
     found = _named(audiences, found, known)
     names = [identity.name for identity in found]
@@ -91,24 +91,39 @@ def _metric(engine: Engine, readership: Readership) -> Doubles:
     return np.asarray(axes * np.sqrt(np.maximum(spreads, 0)))
 
 
-def _cluster(points: Doubles, metric: Doubles, known: Sequence[Identity]) -> Numbers:
-    """Spherical k-means, begun from the last survey's centres, so that the same groups come out."""
+def _cluster(points: Doubles, metric: Doubles, known: Sequence[Identity], now: float) -> tuple[Numbers, Doubles]:
+    """Each reader's cluster by spherical k-means, and the clusters' centres.
+
+    Left to settle, the clusters would follow each day's big stories. So while the last survey's centres still fit,
+    readers join the nearest, and the centres move towards them over days.
+    """
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.preprocessing import normalize
 
     k = min(MOST_AUDIENCES, max(2, len(points) // _READERS_EACH))
     directions = normalize(points @ metric)
-    centres = [identity.centre for identity in known if len(identity.centre) == len(metric)][:k]
-    starts = normalize(np.array(centres) @ metric) if centres else np.zeros((0, len(metric)))
     # Where nearly everyone has read the same story, there are fewer than k groups to find.
     with catch_warnings(action="ignore", category=ConvergenceWarning):
-        fresh = KMeans(k, n_init=3, random_state=0).fit(directions)
-        if not centres:
-            return np.asarray(fresh.labels_, np.intp)
-        novel = np.argsort(-cdist(fresh.cluster_centers_, starts).min(axis=1))[: k - len(starts)]
-        carried = KMeans(k, init=np.vstack([starts, fresh.cluster_centers_[novel]]), n_init=1).fit(directions)
-    return np.asarray((carried if carried.inertia_ <= 1.15 * fresh.inertia_ else fresh).labels_, np.intp)
+        fresh = np.asarray(KMeans(k, n_init=3, random_state=0).fit_predict(directions), np.intp)
+    last = [old.centre for old in known if old.last_seen == known[0].last_seen and len(old.centre) == len(metric)]
+    if len(last) >= k:
+        centres = np.array(last)
+        carried = (directions @ normalize(centres @ metric).T).argmax(axis=1)
+        if _explained(directions, carried) >= _STILL_FITS * _explained(directions, fresh):
+            kept = np.exp(-max(now - known[0].last_seen, 0) / _DRIFT)
+            return carried, kept * centres + (1 - kept) * _means(points, carried, len(centres))
+    return fresh, _means(points, fresh, k)
+
+
+def _means(points: Doubles, cluster: Numbers, k: int) -> Doubles:
+    members = cluster == np.arange(k)[:, None]
+    return np.asarray(members @ points / np.maximum(members.sum(axis=1, keepdims=True), 1))
+
+
+def _explained(points: Doubles, cluster: Numbers) -> float:
+    """The variance between the clusters."""
+    return float(_means(points, cluster, cluster.max() + 1)[cluster].var(axis=0).sum())
 
 
 def _describe(
@@ -179,5 +194,7 @@ def _names(audience: Audience) -> Iterator[tuple[str, list[str]]]:
         if place.share >= 0.15:
             who = f"{sections[0]} readers" if sections else "Readers"
             yield f"{who} around {place.name}", [*sections[:1], place.name]
+    if audience.portrait.sections and not sections:
+        yield "General readers", []
     for n in count(2 if sections else 1):
         yield (f"{sections[0]} readers {n}", sections[:1]) if sections else (f"Audience {n}", [])

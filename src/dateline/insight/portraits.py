@@ -84,7 +84,7 @@ def telling(ours: Doubles, everyone: Doubles) -> Numbers:
     return above[np.argsort(-ours[above] * np.log(ours[above] / np.maximum(everyone[above], 1e-12)), kind="stable")]
 
 
-def shares(names: Sequence[str], ours: Doubles, everyone: Doubles, most: int = 4) -> list[Share]:
+def shares(names: Sequence[str], ours: Doubles, everyone: Doubles, most: int = 8) -> list[Share]:
     """The most telling, leaving out what is too slight to mean anything."""
     found = (Share(names[n], round(ours[n], 3), round(ours[n] / everyone[n], 1)) for n in telling(ours, everyone))
     return [share for share in found if share.share >= 0.02 and share.times >= 1.2][:most]

@@ -85,5 +85,5 @@ async def _cards(request: Request) -> list[Card]:
     ]
 
 
-def _listed(shares: Iterable[Share]) -> str:
-    return " | ".join(f"{share.name} {share.share:.0%}" for share in shares)
+def _listed(shares: Sequence[Share]) -> str:
+    return " | ".join(f"{share.name} {share.share:.0%}" for share in shares[:4])

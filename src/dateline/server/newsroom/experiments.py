@@ -33,6 +33,10 @@ class Tallies:
         self._results: dict[tuple[str, bool], tuple[Result, float]] = {}
         self._counting: asyncio.Task[None] | None = None
 
+    @property
+    def is_counting(self) -> bool:
+        return self._counting is not None and not self._counting.done()
+
     async def results(self, service: Service, trials: Sequence[Trial]) -> list[Result | None]:
         """The latest result of each, or None if its first count is still going on."""
         if self._counting is None or self._counting.done():
@@ -105,14 +109,15 @@ async def _page(request: Request, fields: Mapping[str, str], status: int = 200, 
         for model in editing.models_for(service, forms.box(box)):
             models.setdefault(model, []).append(box)
     del models["most-read"]
-    results = await _tallies.setdefault(service, Tallies()).results(service, trials)
+    tallies = _tallies.setdefault(service, Tallies())
+    results = await tallies.results(service, trials)
     return await render(
         request,
         "experiments",
         status,
         error=error,
         trials=list(zip(trials, results, strict=True)),
-        is_counting=None in results,
+        is_counting=tallies.is_counting or None in results,
         fields=fields,
         models=[(model, arm_name(Arm(model)), boxes) for model, boxes in models.items()],
         rows=MOST_ARMS - 1,

@@ -25,11 +25,12 @@ async def page(request: Request) -> Response:
         for place in places
         if place.position
     ]
+    thin = [place for place in places if place.position and place.story_share < (place.reader_share or 0)]
     return await render(
         request,
         "places",
         rows=rows,
-        neglected=[place for place in places if place.neglected],
+        thinnest=sorted(thin, key=lambda place: (not place.neglected, place.story_share / (place.reader_share or 1))),
         has_stories=any(place.stories for place in places),
         data={"places": points, "towns": towns},
         period=period,

@@ -36,7 +36,7 @@ function Canvas(points, { describe, choose = () => {}, least = 0, first = points
 
   function fit(some = points, smallest = least) {
     const [[left, right], [low, high]] = ["x", "y"].map((axis) => [Math.min, Math.max].map((end) => end(...some.map((p) => p[axis]))));
-    const room = (extent, pixels) => Math.max(extent, smallest, 1e-6) / Math.max(pixels - 120, 60);
+    const room = (extent, pixels) => Math.max(extent, smallest, 1e-6) / Math.max(pixels - 100, 60);
     look((left + right) / 2, (low + high) / 2, Math.max(room(right - left, element.clientWidth), room(high - low, element.clientHeight)));
   }
 
@@ -59,7 +59,7 @@ function Canvas(points, { describe, choose = () => {}, least = 0, first = points
       const taken = [], unit = scale(), width = element.clientWidth, height = element.clientHeight;
       return rows().flatMap((row) => {
         let [x, y] = onScreen(row, unit);
-        if (taken.length > 60 || x < 0 || y < 0 || x > width || y > height) return [];
+        if (taken.length > 32 || x < 0 || y < 0 || x > width || y > height) return [];
         const half = 3.7 * row.text.length + 8, inward = Math.min(Math.max(x, half), width - half) - x;
         x += inward;
         const lift = row.lifts.find((lift) => !taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - y + lift) < 24));

@@ -1,9 +1,11 @@
 // The Map page. Headlines only ever become text nodes or canvas text.
 "use strict";
 
-const stories = data.stories.map(([id, title, url, section, x, y, reads]) => ({ id, title, url, section, x, y, reads }));
+// Only nearness means anything here, so the picture may be stretched to fill a wide window.
+const stretch = Math.min(Math.max(byId("plot").clientWidth / byId("plot").clientHeight, 1), 1.7);
+const stories = data.stories.map(([id, title, url, section, x, y, reads]) => ({ id, title, url, section, x: x * stretch, y, reads }));
 const mostReads = Math.max(...stories.map((story) => story.reads));
-const smallest = stories.length > 800 ? 4 : 7;
+const smallest = stories.length > 300 ? 3.5 : 6;
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 const readsOf = new Map();
@@ -13,7 +15,7 @@ const sections = [...readsOf.keys()].sort((a, b) => readsOf.get(b) - readsOf.get
 for (const story of stories) {
   story.group = sections.indexOf(story.section);
   story.fill_color = data.colours.at(story.group);
-  story.size = smallest + 24 * Math.sqrt(story.reads / mostReads);
+  story.size = smallest + 18 * (story.reads / mostReads) ** 0.6;
   story.words = fold(`${story.title} ${story.section ?? ""}`);
 }
 
@@ -29,10 +31,10 @@ canvas.layer("scatter", ["x", "y", "size"], () => (chosen ? [{ ...chosen, size: 
 canvas.labels(() => {
   const steps = path.map(({ x, y }, n) => ({ x, y, text: `${n + 1}`, lifts: [0, 25, -25, 50, -50] }));
   const groups = byId("audiences")?.checked && !path.length ? data.audiences : [];
-  const names = groups.map(([name, x, y]) => ({ x, y, text: name.slice(0, 48), lifts: [0, 25, -25, 50, -50] }));
+  const names = groups.map(([name, x, y]) => ({ x: x * stretch, y, text: name.slice(0, 48), lifts: [28, 0, -28, 56, -56] }));
   return [...steps, ...names].map((label) => ({ ...label, text_color: colour("ink") }));
 }, () => ({
-  text_font_style: "bold", padding: [3, 7], border_radius: 5,
+  text_font_style: "bold", padding: [8, 2], border_radius: 5,
   background_fill_color: colour("card"), background_fill_alpha: 0.88, border_line_color: colour("edge"),
 }));
 

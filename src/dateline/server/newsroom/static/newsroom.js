@@ -22,6 +22,8 @@ dial?.addEventListener("pointerup", () => setTimeout(() => dial.form.requestSubm
 
 // Keeps #live up to date, but not while someone is using it.
 (function refreshLater() {
+  // Behind a proxy, only the browser knows the public address.
+  document.getElementById("widget")?.replaceChildren(new URL("widget.js", location).href);
   const live = document.getElementById("live");
   if (!live) return;
   setTimeout(async () => {

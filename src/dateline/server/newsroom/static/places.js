@@ -33,12 +33,12 @@ const canvas = Canvas(places, {
 });
 const sized = (share) => () => places.filter((place) => place[share]).map((place) => ({ ...place, size: diameter(place[share]) }));
 
-canvas.layer("scatter", ["x", "y", "size"], () => towns, () => ({ fill_color: colour("edge"), fill_alpha: 0.4, line_color: null }));
+canvas.layer("scatter", ["x", "y", "size"], () => towns, () => ({ fill_color: colour("edge"), fill_alpha: 0.5, line_color: null }));
 canvas.layer("scatter", ["x", "y", "size"], sized("readerShare"), () => ({ fill_color: colour("first"), fill_alpha: 0.55, line_color: null }));
 canvas.layer("scatter", ["x", "y", "size"], sized("storyShare"), () => ({ fill_color: null, line_color: colour("second"), line_width: 2 }));
 
 const named = new Set(places.map((place) => place.name));
-const landmarks = towns.slice(0, 40).filter((town) => !named.has(town.name));
+const landmarks = towns.filter((town) => !named.has(town.name));
 canvas.labels(() => {
   const label = (text_color) => ({ x, y, name, size }) => (
     { x, y, text: name.slice(0, 40), lifts: [size / 2 + 10, -size / 2 - 10], text_color });

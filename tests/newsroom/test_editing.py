@@ -1,0 +1,152 @@
+import csv
+import io
+import re
+from datetime import UTC, datetime
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from real_parts import eventually
+
+from dateline.server.newsroom import survey
+from dateline.server.newsroom.audiences import spreadsheet
+from dateline.store.log import Batch, Outcome
+
+NEXT_YEAR = datetime.now(UTC).year + 1
+
+
+def rules(site):
+    return site.admin.get("/v1/rules").json()
+
+
+def limits(editor):
+    """The form's fields as a browser would send them untouched."""
+    was = dict(re.findall(r'name="was (\w+)" value="([^"]*)"', editor.get("rules").text))
+    return {"action": "limits"} | was | {f"was {name}": value for name, value in was.items()}
+
+
+def complaint(answer):
+    assert answer.status_code == 422
+    return unescape(re.search(r'role="alert">([^<]*)', answer.text)[1])
+
+
+def test_two_editors_do_not_undo_each_other(site, editor):
+    first, second = limits(editor), limits(editor)
+    editor.submit("rules", first, most_per_section="3", evergreen_sections="Culture\r\n\r\n Health ")
+    page = editor.submit("rules", second, max_age_days="30", new_share="7")
+    changed = {
+        "most_per_section": 3,
+        "evergreen_sections": ["Culture", "Health"],
+        "max_age_days": 30,
+        "new_share": 0.07,
+    }
+    assert rules(site).items() >= (changed | {"one_copy": True}).items()
+    assert "No story over 30 days old. 7% of slots for new stories." in page.text
+    assert site.admin.get("/v1/decisions").json()["items"][0]["author"] == "newsroom"
+    editor.submit("rules", limits(editor), most_per_section="", new_share="0")
+    assert rules(site)["most_per_section"] is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"action": "limits", "most_per_section": "2.5"}, "whole number from 1"),
+        ({"action": "limits", "max_age_days": "nan"}, "age limit is “nan”"),
+        ({"action": "take-down", "story": "Flood warnign"}, "no story “Flood warnign”"),
+        ({"action": "pin", "story": "story-9", "box": "next", "until": "2020-01-01T00:00"}, "is past"),
+        ({"action": "embargo", "story": "story-9", "until": "soon"}, "not a date"),
+    ],
+)
+def test_a_mistake_is_explained_and_keeps_what_was_typed(site, editor, fields, message):
+    before, answer = rules(site), editor.submit("rules", fields)
+    assert message in complaint(answer)
+    assert all(f'value="{value}"' in answer.text for value in fields.values())
+    assert rules(site) == before
+
+
+def test_a_pin_ends_by_the_editors_clock(site, editor, newspaper):
+    story = newspaper.articles[5]
+    editor.submit(
+        "rules", action="pin", story=f"{story.url}?utm_source=x", box="next", until=f"{NEXT_YEAR}-06-01T12:00"
+    )
+    assert rules(site)["pins"] == [{"article": story.id, "box": "next", "until": f"{NEXT_YEAR}-06-01T06:30:00Z"}]
+    assert site.ids()[0] == story.id
+    editor.submit("rules", action="unpin", story=story.id, box="next")
+    assert not rules(site)["pins"]
+
+
+@pytest.mark.parametrize(("action", "undo"), [("take-down", "restore"), ("embargo", "lift")])
+def test_a_story_that_is_taken_out_leaves_every_page_at_once(editor, store, newspaper, markup, action, undo):
+    sport = {article.id for article in newspaper.articles if article.section == "Sport"}
+    id = next(
+        id for audience in survey.AUDIENCES.get(store.notes) for id in audience.portrait.stories[:3] if id in sport
+    )
+    pages = ["map", "audiences", "audiences.csv", f"preview?read={id}"]
+
+    def showing():
+        return [page for page in [*pages, "places", "../newsroom"] if re.search(rf"\$ {id}\b", editor.get(page).text)]
+
+    assert showing()[:4] == pages
+    editor.submit("rules", action=action, story=f"{markup} {id}", until=f"{NEXT_YEAR}-06-01T12:00").raise_for_status()
+    assert showing() == []
+    editor.submit("rules", action=undo, story=id)
+    assert showing()[:4] == pages
+
+
+def test_a_word_goes_with_its_stories(site, editor, store):
+    word, ids = next(pair for a in survey.AUDIENCES.get(store.notes) for pair in a.portrait.words if pair[0].isalpha())
+    before = editor.get("audiences").text.count(f"<li>{word}</li>")
+    for id in ids:
+        site.admin.delete(f"/v1/articles/{id}")
+    assert editor.get("audiences").text.count(f"<li>{word}</li>") < before
+    for id in ids:
+        site.admin.delete(f"/v1/takedowns/{id}")
+
+
+def test_an_experiment_from_start_to_end(site, editor, store):
+    def newest():
+        return site.admin.get("/v1/experiments").json()["items"][0]
+
+    form = {"name": "<b>Trial</b>", "box": "next", "model 0": "default", "serendipity 0": "30"}
+    assert "none twice" in complaint(editor.submit("experiments", form | {"model 1": "default", "serendipity 1": "30"}))
+    assert "&lt;b&gt;Trial" in editor.submit("experiments", form).text
+    first = newest()
+    assert first["arms"] == [{"model": "most-read", "serendipity": 0}, {"model": "default", "serendipity": 0.3}]
+    assert "is running in that box" in complaint(editor.submit("experiments", form))
+
+    outcomes = [Outcome(first["id"], n, n % 2, 1, int(n % 20 in (0, 1, 3)), 1 + n % 3) for n in range(6_000)]
+    store.log.append(Batch(outcomes=outcomes))
+    verdict = "Dateline with 30% serendipity beats Most read: readers click it 100% more often"
+    eventually(lambda: verdict in editor.get("experiments").text)
+
+    assert f'name="replaces" value="{first["id"]}"' in editor.get("experiments", params={"change": first["id"]}).text
+    editor.submit("experiments", form | {"replaces": first["id"], "serendipity 0": "0"})
+    editor.submit("experiments", end=newest()["id"])
+    assert newest()["id"] != first["id"]
+    assert newest()["ended"]
+    eventually(lambda: all(text in editor.get("experiments").text for text in (verdict, "ended before")))
+
+
+def test_preview_shows_what_the_api_would_and_teaches_nothing(site, editor):
+    id, reads = site.ids()[0], site.stats()["reads"]
+    page = editor.get("preview", params={"add": id, "place": "Leeds", "dial": 40}).text
+    listed = page.partition('id="next"')[2].partition('id="near"')[0]
+    assert re.findall(r"read=([\w-]+)&amp;place", listed) == site.ids(history=id, place="Leeds", serendipity=0.4)
+    assert "Near Leeds" in page
+    assert site.stats()["reads"] == reads
+    assert "no story “nothing”" in editor.get("preview", params={"add": "nothing"}).text
+
+
+def test_the_export_has_a_row_for_each_audience(editor, store, markup):
+    rows = list(csv.DictReader(io.StringIO(editor.get("audiences.csv").content.decode("utf-8-sig"))))
+    assert [int(row["readers"]) for row in rows] == [audience.readers for audience in survey.AUDIENCES.get(store.notes)]
+    assert any(row["sections"].startswith(f"'{markup}") for row in rows)
+
+
+@given(st.lists(st.text('=+-@;,"\t\r\n a'), min_size=1, max_size=4))
+def test_no_cell_is_a_formula_whichever_way_the_file_is_split(cells):
+    text = spreadsheet([cells]).decode("utf-8-sig")
+    for delimiter in ",;\t":
+        for row in csv.reader(io.StringIO(text), delimiter=delimiter):
+            assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row)
