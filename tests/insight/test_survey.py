@@ -65,6 +65,15 @@ def test_names_outlast_the_stories_and_the_engine(store, sections):
     assert names[0] == names[1] == names[2]
 
 
+def test_hours_outside_the_surveyed_reads_are_remembered(store):
+    reads = day_of(engine := Engine(), 0)
+    for hours in (0, 12):
+        survey.survey(engine, [replace(read, time=read.time + timedelta(hours=hours)) for read in reads], store.notes)
+    farming = next(audience for audience in survey.AUDIENCES.get(store.notes) if audience.name.startswith("Farming"))
+    by_hour = np.reshape(farming.quarters, (24, 4)).sum(axis=1)
+    assert np.flatnonzero(by_hour > 100).tolist() == [2, 14]
+
+
 def test_places_with_readers_and_no_stories_stand_out(store):
     survey.survey(engine := Engine(), day_of(engine, 0), store.notes)
     places = {place.name: place for place in survey.PLACES.get(store.notes)}

@@ -28,7 +28,7 @@ _DRIFT, _REMEMBERED = 3 * 86_400, 7 * 86_400
 
 @dataclass(frozen=True, slots=True)
 class Audience:
-    """`quarters` counts reads by quarter of an hour of the day in UTC, so that it can be shown in any zone."""
+    """`quarters` has a day's reads by quarter of an hour in UTC, so that they can be shown in any zone."""
 
     name: str
     readers: int
@@ -36,7 +36,7 @@ class Audience:
     reads: int
     portrait: Portrait
     places: list[Share]
-    quarters: list[int]
+    quarters: list[float]
     position: tuple[float, float] | None
 
 
@@ -49,6 +49,7 @@ class Identity:
     centre: list[float]
     traits: dict[str, float]
     last_seen: float
+    quarters: list[float]
 
 
 def find_audiences(
@@ -65,12 +66,14 @@ def find_audiences(
         if size >= FEWEST_READERS:
             chosen = (readership.reader >= 0) & (cluster[readership.reader] == n)
             audiences.append(audience := _describe(readership, painter, layout, chosen, size, readers))
-            found.append(Identity("", [], centres[n].round(5).tolist(), _traits(audience), now))
+            found.append(Identity("", [], centres[n].round(5).tolist(), _traits(audience), now, audience.quarters))
     known = [identity for identity in known if now - identity.last_seen < _REMEMBERED]
     found = _named(audiences, found, known)
-    names = [identity.name for identity in found]
+    names, earlier = [identity.name for identity in found], {old.name: old.quarters for old in known}
+    found = [replace(new, quarters=_whole_day(readership, new.quarters, earlier.get(new.name))) for new in found]
     resting = [identity for identity in known if identity.name not in names][: 2 * MOST_AUDIENCES]
-    return [replace(audience, name=name) for audience, name in zip(audiences, names, strict=True)], found + resting
+    named = [replace(each, name=new.name, quarters=new.quarters) for each, new in zip(audiences, found, strict=True)]
+    return named, found + resting
 
 
 def _points(engine: Engine, readership: Readership, readers: int) -> Doubles:
@@ -136,6 +139,15 @@ def _describe(
     position = _position(readership, layout, chosen)
     share = round(size / readers, 4)
     return Audience("", size, share, int(chosen.sum()), painter.portrait(chosen), places, quarters, position)
+
+
+def _whole_day(readership: Readership, counts: list[float], earlier: list[float] | None) -> list[float]:
+    """On a large site the surveyed reads span a few hours, and earlier surveys give the rest of the day."""
+    first, last = int(readership.seconds.min() // 900), int(readership.seconds.max() // 900)
+    # The first quarter is cut short, and an earlier survey saw it whole.
+    days = np.bincount(np.arange(first + bool(earlier), last + 1) % QUARTERS, minlength=QUARTERS)
+    day: list[float] = np.where(days, counts / np.maximum(days, 1), earlier or 0).round(2).tolist()
+    return day
 
 
 def _position(readership: Readership, layout: Layout, chosen: Flags) -> tuple[float, float] | None:

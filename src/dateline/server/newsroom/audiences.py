@@ -28,7 +28,7 @@ class Card(NamedTuple):
 
     audience: Audience
     likeness: stories.Likeness
-    hours: list[int]
+    hours: list[float]
 
     @property
     def busiest(self) -> str:

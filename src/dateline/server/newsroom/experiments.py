@@ -21,7 +21,7 @@ from dateline.store import events
 router = guarded()
 
 _MOST_SHOWN = 10
-_PATIENCE_SECONDS = 0.4
+_PATIENCE_SECONDS = 0.25
 _REST = 20
 """After counting for a second, rest this many before counting the same experiment again."""
 
