@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from dateline import Article
+from dateline import Article, Settings
+from dateline.ranking import near
 from dateline.ranking.read_next import MODELS
+from dateline.settings import TopicSettings
 from dateline.store.graph import Reader, Writer
 
 
@@ -60,8 +62,8 @@ def test_records_can_name_only_datelines_own_code(name):
 
 
 def test_a_copied_engine_learns_and_answers_as_the_original_does(taught, newspaper):
-    engine = taught(1_000)
-    engine.refresh(MODELS)
+    engine = taught(1_000, Settings(topics=TopicSettings(layers=(16,), clusters=16, lda_topics=4, steps=2)))
+    engine.refresh({*MODELS, *near.MODELS})
     pair, answers = (engine, copied(engine)), []
     for each in pair:
         each.publish([Article("new", "Flood warning for Otley", published=newspaper.reads[1_000].time)])
@@ -69,5 +71,5 @@ def test_a_copied_engine_learns_and_answers_as_the_original_does(taught, newspap
         read = newspaper.reads[1_300]
         query = {"place": "Otley", "now": read.time, "k": 20}
         lists = [each.recommend(["new"], reader=read.reader, model=model, **query) for model in MODELS]
-        answers.append([*lists, each.near(**query)])
+        answers.append(lists + [each.near(model=model, **query) for model in near.MODELS])
     assert answers[0] == answers[1]

@@ -1,6 +1,6 @@
 """A graph of objects as JSON records and raw arrays, and back.
 
-Unlike a pickle, the records cannot run code: they name only containers, arrays and Dateline's own classes, whose
+Unlike a pickle, the records cannot run code: they name only containers, arrays and a few kinds of class, whose
 attributes are set directly. Reading goes a step at a time, so that a server can answer requests between steps.
 """
 
@@ -22,7 +22,11 @@ _PLAIN = (str, int, float, bool, type(None))
 _EMPTY: dict[str, Callable[[], Any]] = {
     kind.__name__: kind for kind in (list, set, dict, OrderedDict, Counter, int, float, threading.local)
 } | {"RLock": threading.RLock}
-_FOREIGN = ("scipy.sparse._csr:csr_array", "scipy.sparse._csc:csc_array")
+_FOREIGN = (
+    "scipy.sparse._csr:csr_array",
+    "scipy.sparse._csc:csc_array",
+    "sklearn.decomposition._lda:LatentDirichletAllocation",
+)
 _BLOCK = 2**16
 _AT_ONCE = 200
 _LINE_CHARACTERS = 8_000

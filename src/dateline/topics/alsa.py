@@ -1,8 +1,10 @@
 """ALSA, Autoencoder-based Localized Semantic Analysis (section 4.2)."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 
+from dateline.arrays import Floats
 from dateline.progress import Progress
 from dateline.topics.evidence import PlaceEvidence
 from dateline.topics.features import FeatureModel
@@ -25,9 +27,11 @@ class ALSA(FeatureModel):
     """Topic features are the innermost layer of an autoencoder with tied weights."""
 
     def __init__(self, space: TopicSpace, evidence: PlaceEvidence, parameters: Parameters, recipe: Recipe) -> None:
-        self.parameters = parameters
-        width = len(parameters.biases[-1])
-        super().__init__(space, evidence, lambda x: features(parameters, sigmoid, recipe.inputs(x)), width)
+        self.parameters, self._recipe = parameters, recipe
+        super().__init__(space, evidence, len(parameters.biases[-1]))
+
+    def encode(self, vectors: sparse.csr_array) -> Floats:
+        return features(self.parameters, sigmoid, self._recipe.inputs(vectors))
 
 
 def loss(parameters: Parameters, batch: Batch) -> Array:

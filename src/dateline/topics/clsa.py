@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster import hierarchy
 
-from dateline.arrays import Rows
+from dateline.arrays import Floats, Rows
 from dateline.progress import Progress
 from dateline.text.corpus import unit_rows
 from dateline.topics.evidence import PlaceEvidence, describe
@@ -23,8 +23,11 @@ class CLSA(FeatureModel):
         resources = sparse.vstack([places, space.articles.take(rows_with_text(space.corpus))], format="csr")
         self.clusters = cluster_topics(resources, space.settings.clusters, progress)
         """Each concept's cluster."""
-        members = sparse.eye_array(self.clusters.max() + 1, dtype=np.float32, format="csr")[self.clusters]
-        super().__init__(space, evidence, lambda vectors: (vectors @ members).toarray(), members.shape[1])
+        self._members = sparse.eye_array(self.clusters.max() + 1, dtype=np.float32, format="csr")[self.clusters]
+        super().__init__(space, evidence, self._members.shape[1])
+
+    def encode(self, vectors: sparse.csr_array) -> Floats:
+        return np.asarray((vectors @ self._members).toarray())
 
 
 def cluster_topics(resources: sparse.csr_array, most: int, progress: Progress) -> Rows:

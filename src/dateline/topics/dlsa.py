@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from dateline.arrays import Floats, Rows
 from dateline.progress import Progress
@@ -21,14 +22,16 @@ class DLSA(FeatureModel):
     """Topic features come from one network, trained to put a place's own articles first."""
 
     def __init__(self, space: TopicSpace, evidence: PlaceEvidence, parameters: Parameters, recipe: Recipe) -> None:
-        self.parameters, self._sharpness = parameters, recipe.sharpness
-        width = len(parameters.biases[-1])
-        super().__init__(space, evidence, lambda x: features(parameters, tanh, recipe.inputs(x)), width)
+        self.parameters, self._recipe = parameters, recipe
+        super().__init__(space, evidence, len(parameters.biases[-1]))
+
+    def encode(self, vectors: sparse.csr_array) -> Floats:
+        return features(self.parameters, tanh, self._recipe.inputs(vectors))
 
     def _relevance(self, query: Query, rows: Rows | None) -> Floats:
         """Equation 18, over the whole catalogue. A cosine of exactly 0 marks a missing profile."""
         cosines = super()._relevance(query, None)
-        relevance: Floats = np.exp(self._sharpness * cosines) * (cosines != 0)
+        relevance: Floats = np.exp(self._recipe.sharpness * cosines) * (cosines != 0)
         relevance /= relevance.sum() or 1
         return relevance if rows is None else relevance[rows]
 

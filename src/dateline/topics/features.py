@@ -1,6 +1,7 @@
 """Topic feature modelling (section 4): ELSA's cosine, after one map has shortened φ_l, θ_l and φ_v."""
 
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -13,18 +14,19 @@ from dateline.topics.space import TopicSpace
 from dateline.topics.tables import DenseTable, Query, localized
 from dateline.topics.wording import chunks, rows_with_text
 
-Encoder = Callable[[sparse.csr_array], Floats]
-"""Maps vectors over concepts to topic features, and an empty vector to zeros."""
-
 
 class FeatureModel(TopicModel):
     """R(l, v) = cos(f(φ_l) f(θ_l), f(φ_v) f(θ_l)): equations 1-2, 10-12 and 16-17."""
 
-    def __init__(self, space: TopicSpace, evidence: PlaceEvidence, encode: Encoder, width: int) -> None:
-        self.space, self.encode, self.features = space, encode, DenseTable(width)
+    def __init__(self, space: TopicSpace, evidence: PlaceEvidence, width: int) -> None:
+        self.space, self.features = space, DenseTable(width)
         self._columns = np.arange(width, dtype=np.int32)
         super().__init__(space.catalogue, evidence, self.features)
         self._add(rows_with_text(space.corpus))
+
+    @abstractmethod
+    def encode(self, vectors: sparse.csr_array) -> Floats:
+        """f, from vectors over concepts to topic features. An empty vector gives zeros."""
 
     def _add(self, rows: Rows) -> None:
         self.space.update(rows)
