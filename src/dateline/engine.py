@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import inf, nextafter
 from numbers import Integral, Real
@@ -161,6 +162,12 @@ class Engine:
     def rules(self, rules: Rules) -> None:
         with self._lock:
             self._desk.set(rules)
+
+    @contextmanager
+    def without_rules(self) -> Iterator[None]:
+        """Within this, the calling thread's lists pass over `rules`, which shows what those cost."""
+        with self._lock, self._desk.suspended():
+            yield
 
     def forget(self, *, sessions: Iterable[str] = (), readers: Iterable[str] = ()) -> None:
         """Drop all that is held under these ids. What their reads added to counts and weights stays."""

@@ -6,10 +6,13 @@ from datetime import UTC, datetime
 import pytest
 from typer.testing import CliRunner
 
-from dateline import InputError
+from dateline import InputError, Rules
 from dateline.cli import app
 from dateline.demo import export
 from dateline.demo.newspaper import generate
+from dateline.store.events import RulesChanged
+from dateline.store.log import Batch
+from dateline.store.site_store import Store
 
 
 @pytest.fixture(scope="module")
@@ -90,3 +93,16 @@ def test_windows_prints_the_paper_s_table(tmp_path):
 def test_a_bad_flag_names_its_remedy(files, flags, message):
     with pytest.raises(InputError, match=message):
         run(files[0], *flags)
+
+
+def test_settings_show_what_a_sites_rules_cost(files, tmp_path):
+    def hit_rates(settings):
+        found = json.loads(run(files[0], "--articles", files[1], "--json", "--settings", settings).stdout)["models"]
+        return found["default"]["HR@20"], found["default, no rules"]["HR@20"]
+
+    (tmp_path / "dateline.toml").write_text("[rules]\nmax_age_days = 0.2")
+    ruled, free = hit_rates(tmp_path / "dateline.toml")
+    with Store(tmp_path) as store:
+        store.log.append(Batch().edit([RulesChanged(Rules(most_per_section=1), ("most_per_section",))], "newsroom"))
+    stricter, still_free = hit_rates(tmp_path)
+    assert stricter < ruled < free == still_free

@@ -117,12 +117,6 @@ def test_a_position_becomes_its_town(store, load):
     assert [read.place for read in reads(store)] == [otley, otley, "Leeds"]
 
 
-def test_a_section_rides_on_its_article_s_first_read(store, load):
-    load(a_csv=f"time,session,article,section\n{T},s,a,\n{T + 1},t,a,Sport\n{T + 2},t,b,")
-    assert [read.context for read in reads(store)] == [{"#section": "Sport"}, {}, {}]
-    assert articles(store) == {}
-
-
 def test_a_known_story_is_a_story_whatever_its_address_looks_like(store, load):
     store.log.append(Batch().edit([Published(Article("a", "A", url=f"{SITE}/sport"))], "API"))
     result = load(a_log=hit(0, "/sport/") + hit(1, "/weather/") + hit(2))

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from dateline.cli.site import Cluster
 from dateline.cli.terminal import console, progress_bars
+from dateline.workers import cluster
 
 app = typer.Typer(help="Concept bases, the topic space of Near you.", no_args_is_help=True)
 
@@ -26,14 +28,15 @@ def build(
     workers: Annotated[
         int | None, typer.Option(min=1, max=256, help="How many cores to use.", show_default="all")
     ] = None,
+    address: Cluster = None,
 ) -> None:
     """Build a concept base from a Wikipedia dump."""
     from dateline.sources.wikipedia import build_base
     from dateline.topics.concepts import check_destination
 
     check_destination(out)
-    with progress_bars() as progress:
-        base = build_base(dump, most=concepts, language=language, workers=workers, progress=progress)
+    with progress_bars() as progress, cluster(address) as others:
+        base = build_base(dump, most=concepts, language=language, workers=workers, cluster=others, progress=progress)
     base.save(out)
     size = f"{len(base):,} concepts, {base.links.nnz:,} links and {len(base.terms):,} terms"
     console().print(f"Wrote {size} ({base.language}) to {out}", soft_wrap=True)

@@ -8,9 +8,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from dateline.cli.site import Cluster, site_settings
 from dateline.cli.terminal import console, progress_bars
 from dateline.errors import InputError
 from dateline.settings import Settings
+from dateline.workers import cluster
 
 _FILES, _REPLAY, _WINDOWS = "Reading the files", "The live and hourly protocols", "The windows protocol"
 
@@ -25,6 +27,11 @@ def evaluate(
         str | None, Option(metavar="TIME", help="Score from this date or time on; earlier reads only teach.")
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the sample and the models.")] = 0,
+    settings_path: Annotated[
+        Path | None,
+        Option("--settings", metavar="PATH", help="A site's TOML file or data folder. Shows what its rules cost."),
+    ] = None,
+    address: Cluster = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     page: Annotated[
         Path | None, Option("--report", metavar="FILE.html", help="Also write one page to send to an editor.")
@@ -49,7 +56,9 @@ def evaluate(
     article_column: Annotated[
         list[str] | None, Option(metavar="ROLE=NAME", help="Name a column of the articles.", rich_help_panel=_REPLAY)
     ] = None,
-    language: Annotated[str, Option(help="The language of the articles.", rich_help_panel=_REPLAY)] = "english",
+    language: Annotated[
+        str | None, Option(help="Of the articles; English by default.", rich_help_panel=_REPLAY)
+    ] = None,
     sample: Annotated[
         float | None,
         Option(help="The share of the questions to ask; about 20,000 by default.", rich_help_panel=_REPLAY),
@@ -89,11 +98,13 @@ def evaluate(
     if page:
         _check_page(page)
     first = None if start is None else _time(start, zone)
-    settings = Settings(language=language, seed=seed)
-    settings = replace(settings, warp=replace(settings.warp, threads=threads))
+    settings = site_settings(settings_path).engine if settings_path else Settings()
+    settings = replace(
+        settings, language=language or settings.language, seed=seed, warp=replace(settings.warp, threads=threads)
+    )
     engine = Engine(settings=settings)
 
-    with progress_bars() as progress:
+    with progress_bars() as progress, cluster(address) as workers:
         names = named_columns(article_column)
         stories = read_articles(articles, columns=names, zone=zone, date_order=date_order) if articles else []
         log = read_clicks(
@@ -104,13 +115,20 @@ def evaluate(
             zone=zone,
             date_order=date_order,
             known=Directory.of(stories),
+            workers=workers,
             progress=progress,
         )
         for reason, count in log.left_out.items():
             console(stderr=True).print(f"Left out {count:,} {'row' if count == 1 else 'rows'}: {reason}")
         if protocol == "windows":
             result: report.Report | WindowsReport = evaluate_windows(
-                log.frame, start=first, windows=windows, settings=settings, search=grid_search, progress=progress
+                log.frame,
+                start=first,
+                windows=windows,
+                settings=settings,
+                search=grid_search,
+                progress=progress,
+                workers=workers,
             )
         else:
             result = report.evaluate(

@@ -61,6 +61,7 @@ def evaluate_near(
     from dateline.evaluation import near
     from dateline.sources.articles import read_articles
     from dateline.sources.clicks import read_clicks
+    from dateline.sources.identity import Directory
     from dateline.sources.neighbourhoods import read_neighbourhoods
 
     names = " ".join(models).replace(",", " ").lower().split() if models else near.MODELS
@@ -73,7 +74,14 @@ def evaluate_near(
         stories = read_articles(articles, columns=named_columns(article_column), zone=zone, date_order=date_order)
         log = None
         if reads:
-            log = read_clicks(reads, columns=named_columns(column), event=event, zone=zone, date_order=date_order)
+            log = read_clicks(
+                reads,
+                columns=named_columns(column),
+                event=event,
+                zone=zone,
+                date_order=date_order,
+                known=Directory.of(stories),
+            )
             _report_left_out(log, stories)
         report = near.evaluate_near(
             stories,

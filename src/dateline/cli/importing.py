@@ -1,15 +1,16 @@
 """`dateline import`: articles, feeds and logs into a site's store."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from dateline.cli.evaluate import named_columns
-from dateline.cli.site import Data, SettingsFile, open_store
+from dateline.cli.site import Cluster, Data, SettingsFile, open_store
 from dateline.cli.terminal import console, progress_bars
+from dateline.workers import cluster
 
 _FILES = "Reading the files"
 
@@ -20,6 +21,7 @@ def import_files(
     ],
     data: Data,
     settings_file: SettingsFile = None,
+    address: Cluster = None,
     as_json: Annotated[bool, Option("--json", help="Print the counts as JSON.")] = False,
     kind: Annotated[
         Literal["articles", "feed", "log"] | None,
@@ -58,7 +60,8 @@ def import_files(
         kind=kind,
     )
     locator = Locator(load_config(data, settings_file).places)
-    with open_store(data, settings_file) as store, progress_bars() as progress:
+    with open_store(data, settings_file) as store, progress_bars() as progress, cluster(address) as workers:
+        options = replace(options, workers=workers)
         result = importing.import_files(store, files, options, locator=locator, progress=progress)
     if as_json:
         print(json.dumps({item.name: getattr(result, item.name) for item in fields(result)}, indent=2))

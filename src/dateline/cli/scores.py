@@ -37,6 +37,8 @@ def print_report(report: Report | WindowsReport) -> None:
     lifted = [PRECISION if isinstance(report, WindowsReport) else f"HR@{BOX}", f"MRR@{report.k}"]
     rows = ([model, *(lift_text(lifts[name]) for name in lifted)] for model, lifts in report.lifts.items())
     print_table([f"lift over {BASELINE}", *(f"{name} (95% interval)" for name in lifted)], rows)
+    if isinstance(report, Report) and (cost := report.cost_of_rules()):
+        out.print(cost)
     out.print(report.verdict())
 
 

@@ -1,17 +1,37 @@
 """What the commands that work on a site's data folder share."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 if TYPE_CHECKING:
+    from dateline.server.config import Config
     from dateline.store.site_store import Store
 
 Data = Annotated[Path, Option("--data", metavar="DIR", help="The site's data folder.")]
 SettingsFile = Annotated[
     Path | None, Option("--settings", metavar="FILE", help="A TOML file.", show_default="dateline.toml in DIR")
 ]
+Cluster = Annotated[
+    str | None, Option("--cluster", metavar="ADDRESS", help="Run the large jobs on this Dask scheduler's workers.")
+]
+
+
+def site_settings(path: Path) -> "Config":
+    """Those of a TOML file, or of a data folder with the limits that its editors have stored."""
+    from dateline.server.config import load_config
+    from dateline.store.events import RulesChanged
+
+    if not path.is_dir():
+        return load_config(None, path)
+    config, changed = load_config(path), dict[str, Any]()
+    with open_store(path, create=False) as store:
+        for entry in reversed(store.log.decisions(most=2**31)):
+            if isinstance(event := entry.event, RulesChanged):
+                changed |= {name: getattr(event.rules, name) for name in event.fields}
+    return replace(config, rules=replace(config.rules, **changed))
 
 
 def open_store(data: Path, settings_file: Path | None = None, *, create: bool = True) -> "Store":

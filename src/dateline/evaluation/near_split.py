@@ -66,7 +66,7 @@ def split(articles: Sequence[Article], reads: Iterable[Read], settings: Settings
     return Split(
         training=[article if article.published else replace(article, published=first) for article in training],
         reads=reads,
-        held_out=[Article(alias, by_id[id].title, by_id[id].body, published=now) for id, alias in held.items()],
+        held_out=[Article(alias, by_id[id].title, by_id[id].text, published=now) for id, alias in held.items()],
         now=now,
         known=list(dict.fromkeys(place for id in places if id in kept for place in places[id])),
         answers=dict(answers),
@@ -78,8 +78,8 @@ def _held_out(articles: Sequence[Article], seed: int) -> dict[str, str]:
     """New ids by old, in the order of the new. Copies of one text stay on one side, or one would give away another."""
     copies = defaultdict(list)
     for article in articles:
-        if article.title or article.body:
-            copies[_scrambled(seed, f"{article.title}\n{article.body}")].append(article.id)
+        if article.title or article.text:
+            copies[_scrambled(seed, f"{article.title}\n{article.text}")].append(article.id)
     if len(copies) < FEWEST_ARTICLES:
         raise InputError(
             f"only {len(copies)} different articles have both text and a place, and the experiment needs "
@@ -98,7 +98,7 @@ def _tagged_from_text(articles: Iterable[Article], settings: Settings, progress:
     locator, tagged = Locator(settings.places), []
     for done, article in enumerate(articles := list(articles)):
         progress("Finding places", done, len(articles))
-        mentions = locator.find(f"{article.title}\n{article.body}")
+        mentions = locator.find(f"{article.title}\n{article.text}")
         found = dict.fromkeys(mention.place for mention in mentions if mention.confidence >= _CONFIDENT)
         locator.learn(found)
         tagged.append(replace(article, places=[place.id for place in found if not place.is_area][:MOST_PLACES]))

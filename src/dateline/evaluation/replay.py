@@ -19,6 +19,7 @@ from dateline.reading.warp import MODELS as BATCH_MODELS
 from dateline.records import Article
 from dateline.sources.clicks import ClickLog
 
+UNRULED = "default, no rules"
 _READS_AT_ONCE = 1_000
 
 
@@ -74,6 +75,9 @@ def replay(
 
 
 def _ask(engine: Engine, question: Question, model: str, k: int, readers: bool) -> list[str]:
+    if model == UNRULED:
+        with engine.without_rules():
+            return _ask(engine, question, "default", k, readers)
     read = question.viewing
     try:
         answer = engine.recommend(

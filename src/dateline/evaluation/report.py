@@ -14,10 +14,11 @@ from dateline.errors import InputError
 from dateline.evaluation import metrics
 from dateline.evaluation.metrics import Lift
 from dateline.evaluation.questions import Protocol, choose_questions
-from dateline.evaluation.replay import replay
+from dateline.evaluation.replay import UNRULED, replay
 from dateline.progress import Progress, silent
 from dateline.reading import warp
 from dateline.records import Article
+from dateline.settings import Rules
 from dateline.sources.clicks import ClickLog
 from dateline.sources.urls import without_tracking
 
@@ -53,6 +54,14 @@ class Report:
         }
         facts = {name: getattr(self, name) for name in ("protocol", "sample", "questions", "sessions")}
         return {"reads": self.reads, "models": self.models, "lift": lifts, "start": self.start.isoformat()} | facts
+
+    def cost_of_rules(self) -> str | None:
+        """In a sentence, if the engine had any."""
+        if UNRULED not in self.models:
+            return None
+        ruled, free = (self.models[name][f"HR@{BOX}"] for name in ("default", UNRULED))
+        change = f", a change of {ruled / free - 1:+.1%}" if free else ""
+        return f"The site's rules take the top {BOX}'s hit rate from {free:.1%} to {ruled:.1%}{change}."
 
     def verdict(self) -> str:
         """The result in one sentence, for an editor."""
@@ -94,6 +103,8 @@ def evaluate(
         raise InputError(f"there is no model {unknown[0]!r}; give any of {', '.join(MODELS)}")
     if not 1 <= k <= LONGEST_LIST:
         raise InputError(f"k is {k}; give a list length from 1 to {LONGEST_LIST}")
+    engine = engine or Engine()
+    models += [UNRULED] * (engine.rules != Rules())
     log = _matched(log, articles)
     questions = choose_questions(log.frame, protocol, start=start, sample=sample, seed=seed)
     number, read_counts, sections = _numbered(log.frame, articles)
@@ -103,7 +114,7 @@ def evaluate(
     precision = {model: np.zeros(count) for model in models}
     targets = np.zeros(count, np.int32)
     answers = replay(
-        engine or Engine(),
+        engine,
         log,
         questions,
         articles=articles,

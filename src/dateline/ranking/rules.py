@@ -1,6 +1,7 @@
 """Editors' rules, which have the last word on every list."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from dateline.ranking.model import Scores
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
 from dateline.reading.trends import COLUMNS
+from dateline.records import Article
 from dateline.settings.rules import Box, Rules
 from dateline.text.copies import Copies
 
@@ -51,6 +53,16 @@ class Desk:
         self._capped = rules.one_copy or rules.most_per_section is not None or rules.most_paywalled is not None
         self._date([] if only_pins else list(range(len(self._catalogue))))
 
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Apply no rules for a while."""
+        kept = self.rules, self._capped
+        self.rules, self._capped = _NO_RULES, False
+        try:
+            yield
+        finally:
+            self.rules, self._capped = kept
+
     def publish(self, rows: list[int]) -> None:
         """Take in new or edited articles, after the signals have."""
         self._uncompared.update(dict.fromkeys(rows))
@@ -64,7 +76,7 @@ class Desk:
         for row in rows:
             article, published = catalogue.articles[row], catalogue.published[row]
             lasting = article.id in self._evergreen or (article.section or "").casefold() in self._sections
-            self._linked[row] = linked = not rules.linked_only or bool(article.title.strip() and article.url)
+            self._linked[row] = linked = not rules.linked_only or _has_link(article)
             self._expires[row] = -np.inf if not linked else np.inf if lasting or published < -1e18 else published + life
         if rules.one_copy and self._uncompared:
             self._copies.publish(list(self._uncompared))
@@ -149,6 +161,10 @@ class _Room:
         self._sections.append(section)
         self._paywalled += article.paywalled
         return True
+
+
+def _has_link(article: Article) -> bool:
+    return bool(article.title.strip()) and (article.url or "").lower().startswith(("http://", "https://"))
 
 
 def _in_order(scores: Scores, likely: int) -> Iterator[int]:

@@ -39,7 +39,7 @@ def serve(folder: Path, config: Config, *pages: Any) -> None:
         config, shared = replace(with_key(config, folder), port=listener.getsockname()[1]), Shared(config.workers)
         address = f"http://{f'[{config.host}]' if ':' in config.host else config.host}:{config.port}"
         _log.info("Starting at %s. The newsroom is at /newsroom, and the admin key is in %s", address, key)
-        _log.info('Paste this into your pages: <script src="%s/widget.js" defer></script>', address)
+        _log.info('Paste this into your pages: <script src="%s/widget.js" async></script>', address)
         starters = [partial(processes.spawn, keep, folder, config, shared, recipe(config))]
         starters += [
             partial(processes.spawn, _work, folder, config, shared, listener, n) for n in range(1, config.workers)

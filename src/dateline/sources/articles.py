@@ -26,6 +26,9 @@ LAYOUT = Layout(
         "time",
         "section": "section section_name section_id category category_name category_id desk",
         "places": "places place locations location towns town cities city dateline",
+        "summary": "summary standfirst excerpt",
+        "image": "image image_url thumbnail",
+        "paywalled": "paywalled paywall premium is_premium",
     },
     required=[["id"]],
     flag="--article-column",
@@ -59,13 +62,16 @@ def read_articles(
         dates.set(undated, None),
         one_spelling(table.rows["section"]),
         pl.col("places").str.normalize("NFC"),
+        pl.when(pl.col("summary").ne_missing(pl.col("body"))).then("summary").fill_null("").str.normalize("NFC"),
+        pl.when(pl.col("image").str.contains("^https?://")).then("image"),
+        ~pl.col("paywalled").fill_null("no").str.to_lowercase().is_in(["no", "n", "false", "f", "0", "free"]),
     )
     articles: dict[str, Article] = {}
-    for row, (id, title, body, url, published, section, places) in enumerate(rows.iter_rows()):
+    for row, (id, title, body, url, published, section, places, *more) in enumerate(rows.iter_rows()):
         try:
             if id is None:
                 raise InputError("the article has no id; give it one, or remove the row")
-            articles[id] = Article(id, title, body, url, published, section, parse_places(places or ""))
+            articles[id] = Article(id, title, body, url, published, section, parse_places(places or ""), *more)
         except InputError as error:
             raise InputError(f"{table.where(row)}: {error}") from None
     if not articles:

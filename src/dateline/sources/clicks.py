@@ -17,6 +17,7 @@ from dateline.sources.times import DateOrder, parse_times
 from dateline.sources.trackers import FLATTENED
 from dateline.sources.urls import host, one_name, other_pages, without_tracking
 from dateline.sources.visits import FINGERPRINT, fingerprints, sessions, without_network_addresses
+from dateline.workers import HERE, Workers
 
 LAYOUT = Layout(
     names={
@@ -105,6 +106,7 @@ def read_clicks(
     known: Directory | None = None,
     lasting: bool = False,
     progress: Progress = silent,
+    workers: Workers = HERE,
 ) -> ClickLog:
     """Read a log from files or folders.
 
@@ -116,7 +118,7 @@ def read_clicks(
     if len(extra) > MOST_CONTEXT_LABELS - 2:
         raise InputError(f"give at most {MOST_CONTEXT_LABELS - 2} context columns")
     layout = replace(LAYOUT, names={**LAYOUT.names, **extra})
-    table = read_table(paths, layout, {**(columns or {}), **extra}, progress)
+    table = read_table(paths, layout, {**(columns or {}), **extra}, progress, workers)
     left_out: dict[str, int] = {}
 
     def leave_out(rows: pl.DataFrame, reason: str, unwanted: pl.Expr) -> pl.DataFrame:
@@ -152,8 +154,8 @@ def read_clicks(
         rows = rows.sort("time", maintain_order=True)
     rows = without_network_addresses(rows)
     if lasting or rows["session"].has_nulls():
-        rows = rows.with_columns(fingerprints(rows))
-    rows = rows.with_columns(sessions(rows, lasting=lasting), one_name(rows["article"], known)).drop(
+        rows = rows.with_columns(fingerprints(rows, workers))
+    rows = rows.with_columns(sessions(rows, workers, lasting=lasting), one_name(rows["article"], known)).drop(
         CLIENT, BROWSER, FILE
     )
     rows = leave_out(rows, "duplicate", ~pl.struct("time", "session", "article").is_first_distinct())

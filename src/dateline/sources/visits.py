@@ -10,6 +10,7 @@ from dateline.sources.access_logs import BROWSER, CLIENT
 from dateline.sources.identity import story_key, tidy
 from dateline.sources.tables import FILE
 from dateline.sources.urls import ADDRESS, NETWORK_ADDRESS
+from dateline.workers import Workers
 
 IDLE = timedelta(minutes=30)
 FINGERPRINT = "#fingerprint"
@@ -27,7 +28,7 @@ def without_network_addresses(rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def fingerprints(rows: pl.DataFrame) -> pl.Series:
+def fingerprints(rows: pl.DataFrame, workers: Workers) -> pl.Series:
     """A number for each read that is the same in every export that holds it, and owes nothing to a network address.
 
     Reads that are alike in all else are told apart by their order, and a visitor's own repeats are not.
@@ -46,22 +47,20 @@ def fingerprints(rows: pl.DataFrame) -> pl.Series:
     text = pl.concat_str((part.cast(pl.String).fill_null("") for part in parts), separator="\x1f").cast(pl.Binary)
     # Polars's own hash may change with its version.
     slices = (part.select(text).to_series() for part in rows.iter_slices(_AT_ONCE))
-    numbers = [pl.Series([_number(cell) for cell in part.to_list()], dtype=pl.Int64) for part in slices]
-    # With the second in the high bits, reads in time order fill the store's index in order, and touch few of its pages.
-    seconds: pl.Series = rows["time"].dt.epoch("s") % 2 ** (64 - _HASH_BITS) - 2 ** (63 - _HASH_BITS)
-    return (seconds * (1 << _HASH_BITS) + pl.concat(numbers or [pl.Series(dtype=pl.Int64)])).alias(FINGERPRINT)
+    return pl.concat([pl.Series(dtype=pl.Int64), *workers.map(_numbers, slices)]).alias(FINGERPRINT)
 
 
-def _number(text: bytes) -> int:
-    return int.from_bytes(blake2b(text, digest_size=_HASH_BITS // 8).digest())
+def _numbers(texts: pl.Series) -> pl.Series:
+    hashes = (blake2b(text, digest_size=8).digest() for text in texts.to_list())
+    return pl.Series([int.from_bytes(each, signed=True) for each in hashes], dtype=pl.Int64)
 
 
-def sessions(rows: pl.DataFrame, *, lasting: bool) -> pl.Series:
+def sessions(rows: pl.DataFrame, workers: Workers, *, lasting: bool) -> pl.Series:
     """A session for every read. Each depends only on the reads up to it, so the future cannot rename the past.
 
     `lasting` ids are also safe beside those of other logs. Where a session is missing, `rows` needs its `FINGERPRINT`.
     """
-    session, reader, time = pl.col("session"), pl.col("reader"), pl.col("time")
+    session, reader = pl.col("session"), pl.col("reader")
     # Some trackers number each reader's visits from 1, or by the second, so readers share a session's id.
     owner = reader.first(ignore_nulls=True).over(session)
     own = pl.when(reader != owner).then(session + "/" + reader).otherwise(session)
@@ -70,8 +69,15 @@ def sessions(rows: pl.DataFrame, *, lasting: bool) -> pl.Series:
         own = pl.when(session.str.contains(r"^\d{1,10}$") & who.is_not_null()).then(session + "/" + who).otherwise(own)
     named = rows.select(own.alias("session")).to_series()
     if named.has_nulls():
-        rows = rows.select(time, FINGERPRINT, reader.fill_null(pl.col(CLIENT)))
-        begins = reader.is_null() | (time.diff().over(reader) > IDLE).fill_null(True)
-        visit = pl.when(begins).then(FINGERPRINT).forward_fill().over(reader).reinterpret(signed=False)
-        named = named.fill_null(rows.select(pl.format("#visit-{}", visit)).to_series())
+        rows = rows.select("time", FINGERPRINT, reader.fill_null(pl.col(CLIENT))).with_row_index()
+        parts = rows.with_columns(part=reader.hash() % workers.size).partition_by("part", include_key=False)
+        named = named.fill_null(pl.concat(workers.map(_visits, parts)).sort("index")["visit"])
     return named.str.tail(LONGEST_LABEL)
+
+
+def _visits(rows: pl.DataFrame) -> pl.DataFrame:
+    """Cut some readers' reads at each idle spell."""
+    reader = pl.col("reader")
+    begins = reader.is_null() | (pl.col("time").diff().over(reader) > IDLE).fill_null(True)
+    visit = pl.when(begins).then(FINGERPRINT).forward_fill().over(reader).reinterpret(signed=False)
+    return rows.select("index", visit=pl.format("#visit-{}", visit))

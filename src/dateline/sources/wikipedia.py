@@ -12,8 +12,8 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -22,8 +22,8 @@ from dateline.errors import InputError
 from dateline.progress import Progress, silent
 from dateline.sources.wikipedia_articles import Entry, entries
 from dateline.sources.wikipedia_dump import Page, is_address, read_pages
-from dateline.sources.wikipedia_parallel import in_order
 from dateline.topics.concepts import MOST_CONCEPTS, Concept, ConceptBase
+from dateline.workers import HERE, Workers
 
 _BATCH_CHARACTERS = 1_000_000
 _LONGEST_CHAIN = 8
@@ -36,11 +36,12 @@ def build_base(
     most: int = MOST_CONCEPTS,
     language: str | None = None,
     workers: int | None = None,
+    cluster: Workers = HERE,
     progress: Progress = silent,
 ) -> ConceptBase:
     """Index the `most` most linked articles of a dump, given by path or address, or of a JSON Lines file.
 
-    `language` defaults to the dump's own, and `workers` to a process for each core.
+    `language` defaults to the dump's own, and `workers` to a process for each core. A `cluster` stands in for those.
     """
     source, workers = str(source), workers or os.cpu_count() or 1
     if most < 1:
@@ -50,9 +51,12 @@ def build_base(
             raise InputError(f"{source} is JSON Lines, which is read twice; download it and give its path")
         return ConceptBase.load(source, language=language or "english", most=most, progress=progress)
     try:
-        with closing(sqlite3.connect("")) as database:  # SQLite deletes it, even if the process is killed
-            shelf = _Shelf(database)
-            for batch in _stripped(shelf.batches(read_pages(source, progress, workers)), workers):
+        with closing(sqlite3.connect("")) as database, ExitStack() as pools:  # SQLite deletes it, even after a kill
+            shelf, unpackers, strippers = _Shelf(database), cluster, cluster
+            if workers > 1 and cluster is HERE:  # bz2 releases the interpreter's lock, and stripping does not
+                unpackers = Workers(pools.enter_context(ThreadPoolExecutor(workers)), workers)
+                strippers = Workers(pools.enter_context(ProcessPoolExecutor(workers, get_context("spawn"))), workers)
+            for batch in _stripped(shelf.batches(read_pages(source, progress, unpackers)), strippers):
                 shelf.put(batch)
             progress("Resolving redirects", 0, None)
             titles = shelf.most_linked(most)
@@ -69,14 +73,10 @@ def build_base(
         raise InputError(f"the temporary database failed ({error}); set TMPDIR to a folder with more room") from None
 
 
-def _stripped(batches: Iterator[list[Page]], workers: int) -> Iterator[list[Entry]]:
-    """Each batch's articles, in order, with only a few batches in flight. A lone batch is not worth a process."""
+def _stripped(batches: Iterator[list[Page]], workers: Workers) -> Iterator[list[Entry]]:
+    """Each batch's articles, in order. A lone batch is not worth a process."""
     first = list(islice(batches, 2))
-    if workers == 1 or len(first) < 2:
-        yield from map(entries, chain(first, batches))
-        return
-    with ProcessPoolExecutor(workers, mp_context=get_context("spawn")) as pool:
-        yield from in_order(pool, entries, chain(first, batches), 2 * workers)
+    return (workers if len(first) > 1 else HERE).map(entries, chain(first, batches))
 
 
 class _Shelf:

@@ -15,8 +15,9 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from dateline.errors import InputError
 from dateline.progress import Progress
+from dateline.sources.bzip2 import unpack_bzip2
 from dateline.sources.wikipedia_markup import CANONICAL_NAMESPACES, Wiki
-from dateline.sources.wikipedia_parallel import unpack_bzip2
+from dateline.workers import HERE, Workers
 
 LARGEST_REVISION = 16 * 2**20
 """Bytes of XML. Wikipedia allows a page 2 MiB of text."""
@@ -42,7 +43,7 @@ def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def read_pages(source: str, progress: Progress, workers: int = 1) -> Iterator[Page]:
+def read_pages(source: str, progress: Progress, workers: Workers = HERE) -> Iterator[Page]:
     """The pages in the dump's order. A dump that is cut short raises `InputError` when its end is reached."""
     wiki, wikitext = Wiki(), ""
     for root, name, element in _elements(source, _chunks(source, progress, workers)):
@@ -107,7 +108,7 @@ def _elements(source: str, chunks: Iterator[bytes]) -> Iterator[tuple[Element, s
         raise InputError(f"{source} is cut short or damaged ({error}); download it again") from None
 
 
-def _chunks(source: str, progress: Progress, workers: int) -> Iterator[bytes]:
+def _chunks(source: str, progress: Progress, workers: Workers) -> Iterator[bytes]:
     """The XML, unpacked."""
     with _opened(source) as (raw, size):
         try:

@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +12,7 @@ import polars as pl
 from dateline.errors import InputError
 from dateline.places import Locator
 from dateline.progress import Progress, silent
-from dateline.records import MOST_CONTEXT_LABELS, Article
+from dateline.records import Article
 from dateline.sources.articles import read_articles
 from dateline.sources.clicks import READ_COLUMNS, ClickLog, as_reads, read_clicks
 from dateline.sources.entries import Listing, link
@@ -26,10 +26,9 @@ from dateline.store.events import Published, WasRead
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
 from dateline.store.stories import Stories, from_sitemap
+from dateline.workers import HERE, Workers
 
 AUTHOR = "import"
-SECTION = "#section"
-"""The context label that carries a log's section, on the first read of each article."""
 
 _AT_ONCE = 1_000
 _FEED_SUFFIXES = {".xml", ".rss", ".atom", ".rdf"}
@@ -48,6 +47,7 @@ class ImportOptions:
     zone: str = "UTC"
     date_order: DateOrder | None = None
     kind: Kind | None = None
+    workers: Workers = HERE
 
 
 @dataclass(slots=True)
@@ -73,8 +73,6 @@ def import_files(
 ) -> Imported:
     """Read and check every file, and only then write. An import that is cut short is finished by running it again."""
     options, result = options or ImportOptions(), Imported()
-    if len(options.context) > MOST_CONTEXT_LABELS - 3:
-        raise InputError(f"give at most {MOST_CONTEXT_LABELS - 3} context columns")
     files: dict[Kind, list[Path]] = {"articles": [], "feed": [], "log": []}
     for path in find_files(paths, _FEED_SUFFIXES):
         result.files[str(path)] = kind = options.kind or kind_of(path, options.columns, options.article_columns)
@@ -116,7 +114,7 @@ def _from_file(stories: Stories, article: Article) -> Published:
         article = replace(article, url=(before and before.url) or article.id)
     if before is None:
         return Published(article)
-    given = {name: getattr(article, name) for name in ("title", "body", "url", "published", "section", "places")}
+    given = {each.name: getattr(article, each.name) for each in fields(article) if each.name != "id"}
     id = before.id if is_address(article.id) else article.id
     return Published(replace(before, id=id, **{name: value for name, value in given.items() if value}))
 
@@ -161,26 +159,25 @@ def _read_log(paths: list[Path], options: ImportOptions, stories: Stories, progr
         date_order=options.date_order,
         known=stories.directory,
         lasting=True,
+        workers=options.workers,
         progress=progress,
     )
 
 
 def _fit_to_store(frame: pl.DataFrame, locator: Locator, stories: Stories) -> pl.DataFrame:
-    """Without secrets, network addresses or exact positions, and with each section on its article's first read."""
+    """Without secrets, network addresses or exact positions."""
     addresses = frame["article"].filter(frame["article"].str.contains(ADDRESS)).unique()
     clean = {name: tidy(name, secrets=True) for name in addresses if name not in stories.articles}
     if clean:
         frame = frame.with_columns(pl.col("article").replace(clean))
     frame = frame.with_columns(place=_towns(frame, locator), latitude=None, longitude=None)
-    labels = ["place", "section", *(name for name in frame.columns if name not in READ_COLUMNS)]
+    labels = ["place", *(name for name in frame.columns if name not in READ_COLUMNS)]
     for name in labels:
         values = frame[name].drop_nulls().unique()
         private = values.filter(values.str.contains(rf"{NETWORK_ADDRESS}|{_POSITION}|^-?\d{{1,3}}[.,]\d{{3,}}$"))
         if len(private):
             frame = frame.with_columns(frame[name].set(frame[name].is_in(private.implode()).fill_null(False), None))
-    section = pl.col("section").first(ignore_nulls=True).over("article")
-    frame = frame.with_columns(pl.when(pl.col("article").is_first_distinct()).then(section).alias(SECTION))
-    return frame.drop(name for name in [*labels[2:], SECTION] if not frame[name].count())
+    return frame.drop(name for name in labels[1:] if not frame[name].count())
 
 
 def _towns(frame: pl.DataFrame, locator: Locator) -> pl.Series:

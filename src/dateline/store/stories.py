@@ -58,13 +58,13 @@ class Stories:
     def publish(self, events: Iterable[Published], author: str) -> int:
         """Store those that say something new, and return how many did. A new story with no date gets the present."""
         self.catch_up()
-        count = self._write(list(self._news(events)), author)
+        count = self._write(list(self._news(events, datetime.now(UTC))), author)
         self.catch_up()
         return count
 
     def stage(self, events: Iterable[Published]) -> None:
-        """Show these as published here, though the store has them only after `commit`."""
-        for event in self._news(events):
+        """Show these as published here, though the store has them only after `commit`. Undated ones stay undated."""
+        for event in self._news(events, None):
             self._originals.setdefault(event.article.id, self.articles.get(event.article.id))
             self._staged.append(event)
             self._note(event)
@@ -82,8 +82,7 @@ class Stories:
             [Published(self.articles[id], names) for id, names in aliases.items() if id in self.articles], author
         )
 
-    def _news(self, events: Iterable[Published]) -> Iterator[Published]:
-        now = datetime.now(UTC)
+    def _news(self, events: Iterable[Published], now: datetime | None) -> Iterator[Published]:
         for event in events:
             before = self.articles.get(event.article.id) or self.articles.get(event.supersedes(self.directory) or "")
             date = event.article.published or (before and before.published) or now

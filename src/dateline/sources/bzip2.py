@@ -1,31 +1,18 @@
-"""Sharing a dump among the cores: jobs whose results keep their order, and bzip2 unpacked a block at a time.
+"""bzip2, unpacked a block at a time.
 
 Unpacking is a third of a build's work, so on one core it would keep all but two of the others idle. A bzip2 block
 stands alone, but may begin at any bit. It is found by its 48-bit mark, and wrapped as a stream of its own.
 """
 
 import bz2
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dateline.workers import Workers
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
 _LARGEST_BLOCK = 4 * 2**20
 """Packed bytes. The format's largest is under 1 MiB."""
-
-_Job = TypeVar("_Job")
-_Result = TypeVar("_Result")
-
-
-def in_order(pool: Executor, work: Callable[[_Job], _Result], jobs: Iterable[_Job], ahead: int) -> Iterator[_Result]:
-    """`pool.map`, but holding only `ahead` jobs at a time."""
-    waiting: deque[Future[_Result]] = deque()
-    for job in jobs:
-        waiting.append(pool.submit(work, job))
-        if len(waiting) > ahead:
-            yield waiting.popleft().result()
-    yield from (job.result() for job in waiting)
 
 
 class _Piece(NamedTuple):
@@ -41,26 +28,28 @@ class _Piece(NamedTuple):
         return _Piece(self.bits << other.length | other.bits, self.length + other.length)
 
 
-def unpack_bzip2(chunks: Iterable[bytes], workers: int) -> Iterator[bytes]:
+def unpack_bzip2(chunks: Iterable[bytes], workers: Workers) -> Iterator[bytes]:
     """The content of one bzip2 stream or several. Damage raises `OSError`, and a missing end `EOFError`."""
-    checksum, ended = 0, False
-    with ThreadPoolExecutor(workers) as pool:  # bz2 releases the interpreter's lock
-        results = in_order(pool, lambda piece: (piece, _unpack(piece)), _pieces(chunks), 2 * workers)
-        for piece, content in results:
-            if ended := piece.field(0, 48) == _END:
-                if piece.length < 80 or piece.field(48, 32) != checksum:
-                    raise OSError("a bzip2 checksum is wrong")
-                checksum = 0
-                continue
-            # Packed data can spell a mark by chance, which cuts its block in two.
-            if content is None and (rest := next(results, None)):
-                content = _unpack(piece.then(rest[0]))
-            if content is None:
-                raise OSError("a bzip2 block cannot be unpacked")
-            checksum = (checksum << 1 & 0xFFFFFFFF | checksum >> 31) ^ piece.field(48, 32)
-            yield content
+    checksum, ended, results = 0, False, workers.map(_with_content, _pieces(chunks))
+    for piece, content in results:
+        if ended := piece.field(0, 48) == _END:
+            if piece.length < 80 or piece.field(48, 32) != checksum:
+                raise OSError("a bzip2 checksum is wrong")
+            checksum = 0
+            continue
+        # Packed data can spell a mark by chance, which cuts its block in two.
+        if content is None and (rest := next(results, None)):
+            content = _unpack(piece.then(rest[0]))
+        if content is None:
+            raise OSError("a bzip2 block cannot be unpacked")
+        checksum = (checksum << 1 & 0xFFFFFFFF | checksum >> 31) ^ piece.field(48, 32)
+        yield content
     if not ended:
         raise EOFError("the bzip2 stream has no end")
+
+
+def _with_content(piece: _Piece) -> tuple[_Piece, bytes | None]:
+    return piece, _unpack(piece)
 
 
 def _unpack(block: _Piece) -> bytes | None:

@@ -9,14 +9,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dateline.sources.wikipedia_parallel import in_order, unpack_bzip2
+from dateline.sources.bzip2 import unpack_bzip2
+from dateline.workers import HERE, Workers
 
 CONTENT = bytes(random.Random(0).choices(b"abcdefgh ", k=450_000))
 PACKED = bz2.compress(CONTENT, compresslevel=1)
 
 
 def unpack(packed, size=50_000, workers=2):
-    return list(unpack_bzip2((packed[start : start + size] for start in range(0, len(packed), size)), workers))
+    with ThreadPoolExecutor(workers) as pool:
+        chunks = (packed[start : start + size] for start in range(0, len(packed), size))
+        return list(unpack_bzip2(chunks, Workers(pool, workers)))
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -60,12 +63,4 @@ def test_a_wrong_byte_is_refused(where):
 
 def test_a_file_with_no_marks_is_not_held_whole():
     with pytest.raises(OSError, match="too long"):
-        list(unpack_bzip2((b"B" * 2**20 for _ in count()), workers=1))
-
-
-def test_only_a_few_jobs_are_taken_ahead():
-    jobs = count()
-    with ThreadPoolExecutor(2) as pool:
-        results = in_order(pool, str, jobs, ahead=3)
-        assert [next(results), next(results)] == ["0", "1"]
-    assert next(jobs) == 5
+        list(unpack_bzip2((b"B" * 2**20 for _ in count()), HERE))

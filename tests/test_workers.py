@@ -1,0 +1,71 @@
+"""A real Dask scheduler and two workers give what one thread does, even if a worker dies midway."""
+
+import bz2
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
+import numpy as np
+import polars as pl
+import pytest
+from real_parts import start_cluster
+
+from dateline import InputError
+from dateline.demo import export
+from dateline.demo.newspaper import generate
+from dateline.evaluation.windows import evaluate_windows
+from dateline.sources.clicks import read_clicks
+from dateline.sources.wikipedia import build_base
+from dateline.workers import Workers, cluster
+
+
+@pytest.fixture(scope="module")
+def dask():
+    with start_cluster(2) as (address, processes), cluster(address) as workers:
+        yield workers, processes
+
+
+@pytest.fixture(scope="module")
+def log(tmp_path_factory):
+    return pl.read_csv(export.write(generate(days=1, sessions_per_day=1_500), tmp_path_factory.mktemp("paper"))[0])
+
+
+def test_only_a_few_parts_are_taken_ahead():
+    parts = count()
+    with ThreadPoolExecutor(2) as pool:
+        results = Workers(pool, 2).map(str, parts)
+        assert [next(results), next(results)] == ["0", "1"]
+    assert next(parts) < 10
+
+
+def test_logs_are_read_and_cut_into_the_same_sessions(dask, log, tmp_path):
+    for number, part in enumerate(log.drop("session").iter_slices(500)):
+        part.write_csv(tmp_path / f"{number}.csv")
+    assert read_clicks(tmp_path, workers=dask[0]).frame.equals(read_clicks(tmp_path).frame)
+    (tmp_path / "wrong.csv").write_text("when,what\n1,2\n")
+    with pytest.raises(InputError, match=r"wrong\.csv line 1"):
+        read_clicks(tmp_path, workers=dask[0])
+
+
+def test_a_dump_gives_the_same_base(dask, tmp_path):
+    words = np.random.default_rng(0).integers(3_000, size=(300, 900))
+    pages = (
+        f"<page><title>P{n}</title><ns>0</ns><revision><text>[[P{row[0] % 300}]] {' '.join(map('word{}'.format, row))}"
+        "</text></revision></page>"
+        for n, row in enumerate(words)
+    )
+    (dump := tmp_path / "dump.xml.bz2").write_bytes(bz2.compress(f"<mediawiki>{''.join(pages)}</mediawiki>".encode()))
+    theirs, ours = build_base(dump, most=50, cluster=dask[0]), build_base(dump, most=50, workers=1)
+    assert (theirs.titles, (theirs.index != ours.index).nnz, (theirs.links != ours.links).nnz) == (ours.titles, 0, 0)
+
+
+def test_windows_and_grids_survive_the_death_of_a_worker(dask, log):
+    workers, (victim, _) = dask
+    reads = log.with_columns(pl.col("time").str.to_datetime(time_zone="UTC"))
+
+    def kill_midway(stage, done, total):
+        if done == 3:
+            victim.kill()
+
+    theirs = evaluate_windows(reads, windows=8, search=True, workers=workers, progress=kill_midway)
+    assert victim.wait(60) == -9
+    assert theirs == evaluate_windows(reads, windows=8, search=True)
