@@ -62,15 +62,19 @@ def localities(engine: Engine, readership: Readership, painter: Painter) -> list
 
 
 def backdrop(places: Sequence[Locality]) -> list[tuple[float, float, str]]:
-    """The towns around the places. They sketch the land at any scale, from a county to the globe."""
+    """Towns, largest first, around all the places and around the bulk of them. They sketch the land at any scale."""
     points = np.array([place.position for place in places if place.position])
     if not len(points):
         return []
-    (south, west), (north, east) = points.min(axis=0), points.max(axis=0)
-    rise = max(0.3, (north - south) / 2, (east - west) / 4)
-    run = 2 * rise / max(cos(radians((north + south) / 2)), 0.2)
-    towns = gazetteer().towns(south - rise, west - run, north + rise, east + run, _BACKDROP)
-    return [(round(town.latitude, 3), round(town.longitude, 3), town.name) for town in towns]
+    weights = [(place.reader_share or 0) + place.story_share / 2 for place in places if place.position]
+    towns = set()
+    for ends in ((0, 1), (0.15, 0.85)):
+        (south, west), (north, east) = np.quantile(points, ends, axis=0, weights=weights, method="inverted_cdf")
+        rise = max(0.4, (north - south) * 2, east - west)
+        run = 1.7 * rise / max(cos(radians((north + south) / 2)), 0.2)
+        towns.update(gazetteer().towns(south - rise, west - run, north + rise, east + run, _BACKDROP))
+    largest = sorted(towns, key=lambda town: (-town.population, town.id))
+    return [(round(town.latitude, 3), round(town.longitude, 3), town.name) for town in largest]
 
 
 class _Settings:

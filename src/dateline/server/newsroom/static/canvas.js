@@ -62,7 +62,8 @@ function Canvas(points, { describe, choose = () => {}, least = 0, first = points
         if (taken.length > 32 || x < 0 || y < 0 || x > width || y > height) return [];
         const half = 3.7 * row.text.length + 8, inward = Math.min(Math.max(x, half), width - half) - x;
         x += inward;
-        const lift = row.lifts.find((lift) => !taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - y + lift) < 24));
+        const collides = (top) => taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - top) < 24);
+        const lift = row.lifts.find((lift) => y - lift > 10 && y - lift < height - 10 && !collides(y - lift));
         if (lift === undefined) return [];
         taken.push([x, y - lift, half]);
         return [{ ...row, x_offset: inward, y_offset: -lift }];

@@ -33,7 +33,7 @@ const canvas = Canvas(places, {
 });
 const sized = (share) => () => places.filter((place) => place[share]).map((place) => ({ ...place, size: diameter(place[share]) }));
 
-canvas.layer("scatter", ["x", "y", "size"], () => towns, () => ({ fill_color: colour("edge"), fill_alpha: 0.5, line_color: null }));
+canvas.layer("scatter", ["x", "y", "size"], () => towns, () => ({ fill_color: colour("edge"), fill_alpha: 0.35, line_color: null }));
 canvas.layer("scatter", ["x", "y", "size"], sized("readerShare"), () => ({ fill_color: colour("first"), fill_alpha: 0.55, line_color: null }));
 canvas.layer("scatter", ["x", "y", "size"], sized("storyShare"), () => ({ fill_color: null, line_color: colour("second"), line_width: 2 }));
 
