@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dateline.errors import DatelineError, InputError, NotTrainedError, TrainingError
-from dateline.records import Article, Read, Recommendation
+from dateline.records import Article, Explanation, Read, Recommendation
 from dateline.settings import Pin, Rules, Settings
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ __all__ = [
     "Article",
     "DatelineError",
     "Engine",
+    "Explanation",
     "InputError",
     "Mention",
     "NotTrainedError",

@@ -24,11 +24,13 @@ from dateline.ranking.read_next import MODELS, ReadNext
 from dateline.ranking.rules import Desk
 from dateline.ranking.training import Trainer
 from dateline.reading.activity import Activity
-from dateline.reading.query import Query
+from dateline.reading.query import REACH, Query
+from dateline.reading.readers import STRANGER, Readers
 from dateline.reading.sessions import Sessions
 from dateline.reading.warp import MODELS as MAPS
 from dateline.records import (
     Article,
+    Explanation,
     Location,
     Read,
     Recommendation,
@@ -65,7 +67,7 @@ class Engine:
         self._lock = threading.RLock()
         self._catalogue = catalogue = Catalogue()
         self._corpus = corpus = Corpus(settings.language)
-        self._sessions = Sessions(settings.live)
+        self._sessions, self._readers = Sessions(settings.live), Readers(settings.live)
         self._activity = activity = Activity(catalogue, corpus, settings)
         shortlist = Shortlist(catalogue)
         self._desk = desk = Desk(catalogue, activity, shortlist, settings.language)
@@ -111,17 +113,22 @@ class Engine:
         if not session.rows and read.previous in row_of and read.previous != read.article:
             session.add(row_of[read.previous], time)
             self._trainer.observe(session.serial, session.rows[0], time)
-        weight = self.settings.live.via_weight if read.via else 1.0
-        if row not in session.rows and weight:
-            query = self._query(session.rows, site and site.key, read.reader, read.context, asked)
-            self._read_next.learn(query, row, time, weight)
+            session.last_read = self._activity.neighbours.add(0, session.rows[0], time)
+        weight = 0.0 if row in session.rows else self.settings.live.via_weight if read.via else 1.0
+        key, serial = site and site.key, None if read.session is None else session.serial
+        if weight:
+            query = self._query(session.rows, key, read.reader, read.context, asked)
+            self._read_next.learn(serial, query, row, time, weight)
             if site:
                 self._near.learn(site, query, row, time, weight)
             self._activity.learn(query, row, time, weight)
             self._trainer.observe(session.serial, row, time)
-            if read.reader:
-                self._sessions.remember(read.reader, row)
+            session.last_read = self._activity.neighbours.add(session.last_read, row, time)
         session.add(row, time)
+        if read.reader:
+            self._readers.remember(read.reader, row, time)
+        if weight and serial and self._read_next.wants_lesson(time):
+            self._read_next.prepare(serial, self._query(session.rows, key, read.reader, read.context, time))
 
     def withdraw(self, id: str) -> None:
         """Keep an article out of every list until `restore`. Publishing it again does not undo this."""
@@ -171,8 +178,12 @@ class Engine:
 
     def forget(self, *, sessions: Iterable[str] = (), readers: Iterable[str] = ()) -> None:
         """Drop all that is held under these ids. What their reads added to counts and weights stays."""
+        sessions, readers = _listed(sessions, str, "sessions"), _listed(readers, str, "readers")
         with self._lock:
-            self._sessions.forget(_listed(sessions, str, "sessions"), _listed(readers, str, "readers"))
+            for session in self._sessions.forget(sessions):
+                self._activity.neighbours.forget(session.last_read)
+            self._readers.forget(readers)
+            self._read_next.forget()
 
     def refresh(self, models: Iterable[str] | None = None, progress: Progress = silent) -> list[str]:
         """Train the models that learn in batches, and return the names of those that changed.
@@ -199,7 +210,8 @@ class Engine:
     ) -> list[Recommendation]:
         """Read next: up to `k` eligible articles, best first, for a reader who has read `history`, oldest first.
 
-        `serendipity`, from 0 to 1, trades likelihood for variety. `among` limits the candidates.
+        `serendipity`, from 0 to 1, trades likelihood for variety. `among` limits the candidates. With a `reader` and
+        no history the list is their front page, which leaves out all that they have read.
         """
         _check_model(model, MODELS)
         if not isinstance(serendipity, float | Real) or not 0 <= serendipity <= 1:
@@ -208,6 +220,25 @@ class Engine:
             query = self._asked(history, place, reader, context, now)
             scorer = self._read_next.models.get(model) or _untrained(model)
             return self._read_next.rank(scorer, query, _count(k), self._among(among), serendipity)
+
+    def explain(
+        self,
+        history: Iterable[str] = (),
+        place: Location | None = None,
+        reader: str | None = None,
+        context: Mapping[str, str | None] | None = None,
+        k: int = 5,
+        serendipity: float = 0.0,
+        among: Iterable[str] | None = None,
+        now: datetime | None = None,
+        model: str = "default",
+    ) -> list[Explanation]:
+        """The list that `recommend` gives, with what each group of the default model's signals gave each item."""
+        history, now = _listed(history, str, "the history"), now or datetime.now(UTC)
+        with self._lock:
+            items = self.recommend(history, place, reader, context, k, serendipity, among, now, model)
+            query = self._asked(history, place, reader, context, now)
+            return self._read_next.explain(self._read_next.models[model], query, items)
 
     def near(
         self,
@@ -307,7 +338,7 @@ class Engine:
         if reader is not None:
             check_label(reader, "the reader")
         check_context(context := context or {})
-        rows = self._catalogue.rows(dict.fromkeys(reversed(ids)))[::-1].tolist()
+        rows = [row for row in map(self._catalogue.row_of.get, dict.fromkeys(reversed(ids))) if row is not None][::-1]
         key = None if place is None else self._near.register.site(checked_location(place)).key
         return self._query(rows, key, reader, context, _seconds(now))
 
@@ -315,7 +346,9 @@ class Engine:
         self, rows: Sequence[int], place: str | None, reader: str | None, context: Mapping[str, str | None], now: float
     ) -> Query:
         labels = tuple(sorted([(name, label) for name, label in context.items() if label]))
-        return Query(rows, self._sessions.earlier(reader, rows), place, labels, now, self._activity.time(now))
+        time = self._activity.time(now)
+        past = self._readers.past(reader, rows, time) if reader else STRANGER
+        return Query(rows, np.array(rows[-REACH:], np.int32), past, place, labels, now, time)
 
 
 def _listed(items: Iterable[_Item], kind: type[_Item], what: str) -> list[_Item]:

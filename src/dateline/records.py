@@ -95,6 +95,13 @@ class Recommendation:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Explanation(Recommendation):
+    """An item, and by how much each group of signals raised or lowered the log of its chance of being read."""
+
+    signals: Mapping[str, float]
+
+
 def check_label(value: object, what: str) -> None:
     """Refuse an id or a label that is not a short string."""
     if not isinstance(value, str) or not 0 < len(value) <= LONGEST_LABEL:

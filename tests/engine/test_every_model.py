@@ -94,7 +94,7 @@ def test_a_new_article_is_ranked_and_usable_as_history_on_the_next_call(ask, eng
 @pytest.mark.parametrize(("box", "model"), MODELS)
 def test_a_model_answers_untrained_or_says_how_to_train_it(box, model, taught, now):
     asking = getattr(taught(0), box)
-    if model in ("default", "most-read", "also-read", "similar", "distance"):
+    if model in ("default", "most-read", "also-read", "similar", "session-knn", "distance"):
         assert len(asking(place="Leeds", model=model, now=now)) == 5
     else:
         with pytest.raises(NotTrainedError, match=f'refresh\\(models=\\["{model}"\\]\\)'):

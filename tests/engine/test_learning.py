@@ -39,12 +39,21 @@ def test_the_default_finds_what_most_read_cannot(signal):
     assert hit_rate(PLANTED[signal], "most-read") < 0.25
 
 
-def test_also_read_finds_transitions():
-    assert hit_rate(PLANTED["transitions"], "also-read") > 0.9
+@pytest.mark.parametrize("model", ["also-read", "session-knn"])
+def test_the_counting_baselines_find_transitions(model):
+    assert hit_rate(PLANTED["transitions"], model) > 0.9
 
 
-def test_nothing_is_found_in_noise():
-    assert hit_rate(lambda random, first, group: (random.integers(ARTICLES), {"place": f"zone-{group}"})) < 0.09
+def test_the_default_finds_what_follows_an_article_in_one_context_only():
+    def choose(random, first, group):
+        return (first % 5 + 10 * group + 5 * (first % 10 < 5)), {"context": {"device": f"d{group}"}}
+
+    assert hit_rate(choose) > 0.8 > 0.6 > hit_rate(choose, "also-read")
+
+
+@pytest.mark.parametrize("model", ["default", "session-knn"])
+def test_nothing_is_found_in_noise(model):
+    assert hit_rate(lambda random, first, group: (random.integers(ARTICLES), {"place": f"zone-{group}"}), model) < 0.09
 
 
 def test_a_new_article_stands_with_its_section_and_its_words():

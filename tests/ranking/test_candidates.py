@@ -6,6 +6,7 @@ from dateline import Article
 from dateline.catalogue import Catalogue
 from dateline.ranking.candidates import Shortlist
 from dateline.reading.query import Query
+from dateline.reading.readers import STRANGER
 
 
 @given(st.lists(st.tuples(st.integers(0, 29), st.just(0) | st.floats(1e-6, 0.02))), st.integers(1, 12))
@@ -14,7 +15,7 @@ def test_the_shortlist_holds_the_eligible_articles_with_the_most_votes(ballots, 
     for n in range(30):
         catalogue.put(Article(str(n)), 0)
     catalogue.set_withdrawn("1", True)
-    shortlist, query = Shortlist(catalogue), Query([2, 3], (), None, (), 0, 0)
+    shortlist, query = Shortlist(catalogue), Query([2, 3], np.array([2, 3], np.int32), STRANGER, None, (), 0, 0)
     proposal = np.array([row for row, _ in ballots], np.int32), np.array([vote for _, vote in ballots], np.float32)
     rows = shortlist.eligible(query, proposal[0])
     assert rows.tolist() == [row for row in dict.fromkeys(proposal[0].tolist()) if row not in (1, 2, 3)]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dateline.reading.logs import take_logs
 from dateline.reading.query import Candidates
 from dateline.reading.slots import Slots
-from dateline.reading.tally import ANY, Column, Tally
+from dateline.reading.tally import ANY, Column, Role, Tally
 from dateline.reading.trends import COLUMNS, HALF_LIVES, SCALES, Trends
 
 ROWS = np.arange(8, dtype=np.int32)
@@ -39,7 +39,7 @@ def test_trends_are_decayed_counts_in_whatever_order_reads_arrive(events):
 @given(events, st.sampled_from([3, 8]))
 def test_a_tally_is_exact_until_full_and_then_never_too_high(events, width):
     columns = Column("flagged", 1, "reads 40 min"), Column("all", ANY, "reads 2 d")
-    tally, now = Tally(columns, keys=2, width=width, keep_by="3 h"), max(event[1] for event in events)
+    tally, now = Tally(columns, [Role(0)], keys=2, width=width, keep_by="3 h"), max(event[1] for event in events)
     for row, time, weight, flag in events:
         tally.add([("key", row, int(flag), weight)], time)
     lives = [HALF_LIVES[SCALES.index(scale)] for scale in ("40 min", "2 d")]
@@ -55,18 +55,19 @@ def test_a_tally_is_exact_until_full_and_then_never_too_high(events, width):
 @given(events)
 def test_a_tallys_lifts_and_votes_follow_from_its_counts(events):
     columns = Column("flagged", 1, "reads 40 min", vote=0.5), Column("all", ANY, "reads 2 d")
-    tally, now = Tally(columns, keys=2, width=8, keep_by="3 h"), max(event[1] for event in events)
+    roles = Role(1, vote=2), Role(1, 0.5), Role(0)
+    tally, now = Tally(columns, roles, keys=2, width=8, keep_by="3 h"), max(event[1] for event in events)
     for row, time, weight, flag in events:
         tally.add([(row % 2, row, int(flag), weight)], time)
     even, odd = (np.array([tally.column(name, key, ROWS, now) for name in tally.names]) for key in (0, 1))
     counts, rows = even + 0.5 * odd, ROWS[[5, 2, 3]]
     shares = np.random.default_rng(0).random((len(COLUMNS), 3), np.float32)
     position, out = np.array([-1, -1, 1, 2, -1, 0, -1, -1], np.int32), np.zeros((6, 3), np.float32)
-    tally.lifts([(0, 1, 1.0), (1, 1, 0.5), ("unknown", 0, 1.0)], Candidates(rows, position, shares), now, out)
+    tally.lifts([0, 1, "unknown"], Candidates(rows, position, shares), now, out)
     expected = counts[:, -1:] * shares[[COLUMNS.index(column.like) for column in columns]]
     assert out[:3] == pytest.approx(0, abs=1e-5)
     assert out[3:5] == pytest.approx(np.log((counts[:, rows] + 0.3) / (expected + 0.3)), abs=1e-3)
-    votes = np.bincount(*tally.propose([(0, 0, 2.0)], now), minlength=8)
+    votes = np.bincount(*tally.propose([0], now), minlength=8)
     assert votes == pytest.approx(even[0, :-1] / (even[0, -1] + 5), abs=1e-4)
 
 

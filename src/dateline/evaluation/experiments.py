@@ -36,6 +36,7 @@ _NAMES = {
     "default": "Dateline",
     "most-read": "Most read",
     "also-read": "Also read",
+    "session-knn": "Like sessions",
     "similar": "Similar stories",
     "distance": "Nearest first",
 }

@@ -12,6 +12,7 @@ from dateline.arrays import Doubles, Rows
 from dateline.engine import Engine
 from dateline.errors import InputError
 from dateline.evaluation import metrics
+from dateline.evaluation.dial import Curves, Dial
 from dateline.evaluation.metrics import Lift
 from dateline.evaluation.questions import Protocol, choose_questions
 from dateline.evaluation.replay import UNRULED, replay
@@ -24,7 +25,7 @@ from dateline.sources.urls import without_tracking
 
 BASELINE = "most-read"
 LIVE_MODELS = ("default", BASELINE, "also-read", "similar")
-MODELS = (*LIVE_MODELS, *warp.MODELS)
+MODELS = (*LIVE_MODELS, "session-knn", *warp.MODELS)
 BOX = 5
 """How many stories a Read next box usually shows."""
 LONGEST_LIST = 100
@@ -45,6 +46,8 @@ class Report:
     lifts: dict[str, dict[str, Lift | None]]
     cases: pl.DataFrame = field(repr=False, compare=False)
     """A row a question: the read being viewed, its `weight`, and whether the boxes, `ours` and `theirs`, hit."""
+    dial: Curves | None = None
+    """If asked for, what serendipity, MMR and random swaps each trade."""
 
     def as_json(self) -> dict[str, Any]:
         """The report as plain values."""
@@ -53,6 +56,7 @@ class Report:
             for model, found in self.lifts.items()
         }
         facts = {name: getattr(self, name) for name in ("protocol", "sample", "questions", "sessions")}
+        facts |= {"dial": self.dial} if self.dial else {}
         return {"reads": self.reads, "models": self.models, "lift": lifts, "start": self.start.isoformat()} | facts
 
     def cost_of_rules(self) -> str | None:
@@ -94,6 +98,7 @@ def evaluate(
     sample: float | None = None,
     k: int = 20,
     readers: bool = False,
+    dial: bool = False,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Report:
@@ -113,6 +118,7 @@ def evaluate(
     lists = {model: np.full((count, length), -1, np.int32) for model in models}
     precision = {model: np.zeros(count) for model in models}
     targets = np.zeros(count, np.int32)
+    engine, trades = engine or Engine(), Dial(count, number, readers, seed) if dial else None
     answers = replay(
         engine,
         log,
@@ -125,6 +131,8 @@ def evaluate(
     )
     for n, (question, answer) in enumerate(answers):
         targets[n] = number[question.future[0]]
+        if trades:
+            trades.ask(engine, n, question)
         for model, ids in answer.items():
             lists[model][n, : len(ids)] = [number[id] for id in ids]
             precision[model][n] = sum(id in question.future for id in ids[:BOX]) / BOX
@@ -154,6 +162,7 @@ def evaluate(
         figures,
         lifts,
         log.frame[questions.asked["last"]].hstack(pl.DataFrame(hits)),
+        trades.curves(targets, weights) if trades else None,
     )
 
 

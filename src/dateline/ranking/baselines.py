@@ -41,6 +41,14 @@ class Baseline(ABC):
         ranks = (scores >= scores[:, chosen, None]).sum(axis=1)
         self._gains = self._gains * (1 - 1 / _TRIALS_REMEMBERED) + weight * (ranks <= 20) / ranks
 
+    def _with_prior(self, query: Query, rows: Rows, counts: Doubles, settings: Doubles) -> Doubles:
+        """Counts plus the most read. Each setting is a row of `counts`, a time scale, and what that is worth."""
+        shares = self._activity.trends.shares(rows, query.time)
+        count_scale, prior_scale, worth = settings.T.astype(int)
+        ties = 1e-6 * shares[len(SCALES) - 1] + 1e-12 / (1 + self._ages(query, rows))
+        scores: Doubles = counts[count_scale] + worth[:, None] * shares[prior_scale] + ties
+        return scores
+
     def _ages(self, query: Query, rows: Rows) -> Doubles:
         """In hours."""
         return np.clip(query.time - self._activity.freshness.born[rows], 0, 1e9) / 3600
@@ -76,12 +84,8 @@ class AlsoRead(Baseline):
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         followers = self._activity.transitions.followers
-        counts = np.array([followers(query, rows, scale)[:-1] for scale in ("40 min", "3 h", "2 d")])
-        shares = self._activity.trends.shares(rows, query.time)
-        next_scale, prior_scale, worth = settings.T.astype(int)
-        ties = 1e-6 * shares[len(SCALES) - 1] + 1e-12 / (1 + self._ages(query, rows))
-        scores: Doubles = counts[next_scale] + worth[:, None] * shares[prior_scale] + ties
-        return scores
+        counts = np.array([followers(query, rows, scale)[:-1] for scale in ("40 min", "3 h", "2 d")], np.float64)
+        return self._with_prior(query, rows, counts, settings)
 
 
 class Similar(Baseline):

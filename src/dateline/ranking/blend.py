@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from dateline.arrays import Floats, kernel
+from dateline.ranking.soap import Soap
 
 _HIDDEN = 32
 _FIRST_RATE, _LAST_RATE, _LESSONS_TO_SETTLE = 0.003, 0.0008, 3_000
 _LESSONS_AVERAGED = 1_000
+_BATCH, _BATCH_RATE, _BATCHES_TO_SETTLE, _BATCHES_AVERAGED = 8, 0.006, 300, 250
 _WEIGHTS, _AVERAGE, _MOMENTUM, _SQUARES = range(4)
 
 
@@ -31,13 +33,21 @@ class Blend:
         """A score for each column of `signals`: the log of its chance of being read, plus a constant."""
         return _forward(self._state[_AVERAGE], signals)[1]
 
+    def credit(self, signals: Floats, usual: Floats) -> Floats:
+        """How much each figure gave each column, over what a column of `usual` figures scores.
+
+        A hidden unit's change is shared among its inputs in proportion, so a column's parts add up exactly.
+        """
+        hidden, linear, gaps = self._state[_AVERAGE, :-1], self._state[_AVERAGE, -1], signals - usual[:, None]
+        before, change = (hidden[:, :-2] @ usual + hidden[:, -2])[:, None], hidden[:, :-2] @ gaps
+        passed = (np.maximum(before + change, 0) - np.maximum(before, 0)) / np.where(change == 0, 1, change)
+        parts: Floats = gaps * (linear[:-2, None] + hidden[:, :-2].T @ (hidden[:, -1:] * passed))
+        return parts
+
     def learn(self, signals: Floats, chosen: int, weight: float) -> None:
         """Learn that of the columns of `signals`, the reader took `chosen`: a softmax loss."""
         units, scores = _forward(self._state[_WEIGHTS], signals)
-        errors = np.exp(np.maximum(scores - scores.max(), -30))
-        errors *= weight / errors.sum()
-        errors[chosen] -= weight
-        self._step(signals, units, errors)
+        self._step(signals, units, _softmax_errors(scores, chosen, weight))
 
     def learn_odds(self, signals: Floats, chosen: int, shift: float) -> None:
         """Learn that `chosen` is a yes and each other column a no, where score + `shift` is the log odds of a yes."""
@@ -53,13 +63,46 @@ class Blend:
         _adam(self._state, _gradient(self._state[_WEIGHTS], signals, units, errors), self.lessons, rate, pace)
 
 
+class BatchedBlend(Blend):
+    """For many figures that move together: a step of `Soap` for each few lessons, in place of Adam's for each."""
+
+    def __init__(self, prior: Sequence[float], seed: int) -> None:
+        super().__init__(prior, seed)
+        self._sum = np.zeros_like(self._state[_WEIGHTS])
+        self._soap = Soap(*self._sum.shape)
+
+    def _step(self, signals: Floats, units: Floats, errors: Floats) -> None:
+        weights = self._state[_WEIGHTS]
+        self._sum += _gradient(weights, signals, units, errors)
+        self.lessons += 1
+        if self.lessons % _BATCH == 0:
+            direction, steps = self._soap.direction(self._sum), self._soap.steps
+            weights -= _BATCH_RATE * min(steps / 10, max((1 + steps / _BATCHES_TO_SETTLE) ** -0.5, 0.2)) * direction
+            self._state[_AVERAGE] += max(1 / _BATCHES_AVERAGED, 10 / (steps + 10)) * (weights - self._state[_AVERAGE])
+            self._sum.fill(0)
+
+
+@kernel
+def _softmax_errors(scores: Floats, chosen: int, weight: float) -> Floats:
+    errors, highest, total = np.empty(len(scores), np.float32), scores[0], 0.0
+    for score in scores:
+        highest = max(highest, score)
+    for n in range(len(scores)):
+        errors[n] = np.exp(max(scores[n] - highest, np.float32(-30)))
+        total += errors[n]
+    for n in range(len(scores)):
+        errors[n] = weight * (errors[n] / total - (n == chosen))
+    return errors
+
+
 @kernel
 def _forward(weights: Floats, x: Floats) -> tuple[Floats, Floats]:
     figures, size = x.shape
     units = np.empty((len(weights), size), np.float32)
     for unit in range(len(weights)):
         w, total = weights[unit], units[unit]
-        total[:] = w[-2]
+        for n in range(size):
+            total[n] = w[-2]
         for f in range(0, figures - 3, 4):  # four at a time, to load and store the totals less often
             a, b, c, d = w[f], w[f + 1], w[f + 2], w[f + 3]
             for n in range(size):
@@ -80,7 +123,8 @@ def _gradient(weights: Floats, x: Floats, units: Floats, errors: Floats) -> Floa
     gradient, passed = np.zeros_like(weights), np.empty_like(errors)
     for unit in range(len(weights)):
         if unit == len(weights) - 1:
-            passed[:] = errors
+            for n in range(len(errors)):
+                passed[n] = errors[n]
         else:
             v, outer, bias = weights[unit, -1], np.float32(0), np.float32(0)
             for n in range(len(errors)):

@@ -11,7 +11,10 @@ _LEVELS, _LOWEST_LEVEL = 32 * 16, 96 * 16
 
 
 class Shortlist:
-    """The one place that decides what is eligible: published by now, not withdrawn, not in the history, and once."""
+    """The one place that decides what is eligible: published by now, not withdrawn, not in the history, and once.
+
+    With no history the list is a front page, which also leaves out what the reader read on earlier visits.
+    """
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -24,8 +27,9 @@ class Shortlist:
         self._position = grown(self._position, len(catalogue.articles), -1)
         if proposed is None:
             proposed = np.arange(len(catalogue) - 1, -1, -1, dtype=np.int32)
-        history = np.array(query.history, np.int32)
-        return _sift(proposed, history, catalogue.published, catalogue.withdrawn, query.now, self._position)
+        read = query.history or query.past.read
+        barred = query.path if len(read) == len(query.path) else np.array(read, np.int32)
+        return _sift(proposed, barred, catalogue.published, catalogue.withdrawn, query.now, self._position)
 
     def strongest(self, rows: Rows, proposal: Proposal, count: int) -> Rows:
         """The `count` of some eligible `rows` whose votes add up to most, to within 7%, in the order given."""
@@ -39,6 +43,11 @@ class Shortlist:
     def unmark(self, rows: Rows) -> None:
         """Undo `mark`."""
         _mark(rows, False, self._position)
+
+
+def position_among(rows: Rows, row: int) -> int | None:
+    """Where `row` stands in `rows`, if it is there and has a rival."""
+    return at if len(rows) > 1 and rows[at := int((rows == row).argmax())] == row else None
 
 
 @kernel

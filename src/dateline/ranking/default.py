@@ -2,16 +2,25 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from dateline.arrays import Floats, Rows
-from dateline.ranking.blend import Blend
-from dateline.ranking.candidates import Shortlist
+from dateline.ranking.blend import BatchedBlend
+from dateline.ranking.candidates import Shortlist, position_among
 from dateline.reading.query import Candidates, Proposal, Query, Signal, joined
 from dateline.reading.trends import Trends
 
 _MOST_AT_ONCE = 4_096
+
+
+class Lesson(NamedTuple):
+    """Candidates as they stood when a list could have been asked for."""
+
+    onward: bool
+    rows: Rows
+    figures: Floats
 
 
 class Default:
@@ -24,7 +33,8 @@ class Default:
         self._signals, self._trends, self._shortlist = signals, trends, shortlist
         self._blocks = [slice(*ends) for ends in pairwise(accumulate((len(s.prior) for s in signals), initial=0))]
         prior = [weight for signal in signals for weight in signal.prior.values()]
-        self._blends = Blend(prior, seed), Blend(prior, seed)
+        self._groups = [name.partition(":")[0] for signal in signals for name in signal.prior]
+        self._blends = BatchedBlend(prior, seed), BatchedBlend(prior, seed)
 
     def propose(self, query: Query) -> Proposal:
         """What any signal proposes."""
@@ -36,9 +46,24 @@ class Default:
             return np.concatenate([self.scores(query, part) for part in np.array_split(rows, 2)])
         return self._blends[bool(query.history)].scores(self._measure(query, rows))
 
-    def learn(self, query: Query, rows: Rows, chosen: int, weight: float) -> None:
-        """Learn that the reader took the article at position `chosen` of `rows`."""
-        self._blends[bool(query.history)].learn(self._measure(query, rows), chosen, weight)
+    def credit(self, query: Query, rows: Rows, pool: Rows) -> list[dict[str, float]]:
+        """For each of `rows`, how much each group of signals raised its score above an average article of `pool`."""
+        usual = self._measure(query, pool).mean(axis=1)
+        parts = self._blends[bool(query.history)].credit(self._measure(query, rows), usual)
+        groups = list(dict.fromkeys(self._groups))
+        sums = (np.array(groups)[:, None] == self._groups) @ parts
+        return [dict(zip(groups, column, strict=True)) for column in sums.T.tolist()]
+
+    def lesson(self, query: Query) -> Lesson:
+        """The candidates and their figures, as a list would have them."""
+        proposal = self.propose(query)
+        rows = self._shortlist.strongest(self._shortlist.eligible(query, proposal[0]), proposal, self.pool)
+        return Lesson(bool(query.history), rows, self._measure(query, rows))
+
+    def learn(self, lesson: Lesson, row: int, weight: float) -> None:
+        """Learn that the reader took `row`, if it was one of several candidates."""
+        if (chosen := position_among(lesson.rows, row)) is not None:
+            self._blends[lesson.onward].learn(lesson.figures, chosen, weight)
 
     def _measure(self, query: Query, rows: Rows) -> Floats:
         figures = np.zeros((self._blocks[-1].stop, len(rows)), np.float32)

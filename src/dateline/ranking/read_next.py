@@ -1,29 +1,33 @@
 """Read next: from a query to a list, and from a read to a lesson."""
 
+from collections import OrderedDict
+
 import numpy as np
 
 from dateline.arrays import Rows, top
 from dateline.catalogue import Catalogue
-from dateline.ranking.baselines import AlsoRead, Baseline, MostRead, Similar
-from dateline.ranking.candidates import Shortlist
-from dateline.ranking.default import Default
+from dateline.ranking.baselines import AlsoRead, MostRead, Similar
+from dateline.ranking.candidates import Shortlist, position_among
+from dateline.ranking.default import Default, Lesson
 from dateline.ranking.lessons import Timetable
 from dateline.ranking.model import Model, Scores
 from dateline.ranking.near import NearYou
 from dateline.ranking.paper import Paper
 from dateline.ranking.reasons import Reasons
 from dateline.ranking.rules import Desk
-from dateline.ranking.variety import vary
+from dateline.ranking.session_knn import SessionKnn
+from dateline.ranking.variety import POOL, vary
 from dateline.reading import warp
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
-from dateline.records import Recommendation
+from dateline.records import Explanation, Recommendation
 from dateline.settings import Settings
 
-MODELS = ("default", "most-read", "also-read", "similar", *warp.MODELS)
+MODELS = ("default", "most-read", "also-read", "similar", "session-knn", *warp.MODELS)
 _FIRST_LESSONS = 20_000
-_ARRIVALS_SHARE = 4
-_BASELINES_SHARE = 8
+_ARRIVALS_SHARE = 6
+_BASELINES_SHARE = 20
+_MOST_WAITING = 400
 _CANDIDATES_PER_ITEM = 4
 _WIDER_SEARCH = 100
 
@@ -43,7 +47,7 @@ class ReadNext:
         self._catalogue, self._activity, self._shortlist, self._desk = catalogue, activity, shortlist, desk
         self._reasons = Reasons(catalogue, activity, near.signal.reasons)
         self._default = Default((*activity.signals, near.signal), activity.trends, shortlist, settings.seed)
-        self._baselines = MostRead(activity), AlsoRead(activity), Similar(activity)
+        self._baselines = MostRead(activity), AlsoRead(activity), Similar(activity), SessionKnn(activity)
         self.models: dict[str, Model] = dict(zip(MODELS, (self._default, *self._baselines), strict=False))
         """Those that are ready to answer."""
         self.papers: dict[str, Paper] = {}
@@ -51,24 +55,59 @@ class ReadNext:
             Timetable(_FIRST_LESSONS // share, settings.live.lessons_per_hour / share)
             for share in (1, _ARRIVALS_SHARE, _BASELINES_SHARE)
         )
+        self._waiting: OrderedDict[int, Lesson] = OrderedDict()
+        """By session, a lesson whose answer will be that session's next read."""
 
-    def learn(self, query: Query, row: int, time: float, weight: float) -> None:
+    def wants_lesson(self, time: float) -> bool:
+        """Whether to `prepare` a lesson after the read at `time`."""
+        return self._onward.due(time)
+
+    def prepare(self, session: int, query: Query) -> None:
+        """Measure now, as a list would, since counts taken at the next read would know more than any list can."""
+        self._waiting[session] = self._default.lesson(query)
+        if len(self._waiting) > _MOST_WAITING:
+            self._waiting.popitem(last=False)
+
+    def forget(self) -> None:
+        """Drop the lessons that wait, all of them, since each reflects a session and perhaps a reader."""
+        self._waiting.clear()
+
+    def learn(self, session: int | None, query: Query, row: int, time: float, weight: float) -> None:
         """Predict, then learn: call this before the signals have counted the read."""
-        if not (self._onward if query.history else self._arrivals).due(time):
-            return
-        proposal = self._default.propose(query)
-        proposed = self._shortlist.eligible(query, proposal[0])
-        _teach(self._default, query, self._shortlist.strongest(proposed, proposal, self._default.pool), row, weight)
-        if query.history and self._trials.due(time):
+        if query.history and session is not None:
+            lesson = self._waiting.pop(session, None)
+        else:
+            due = (self._onward if query.history else self._arrivals).due(time)
+            lesson = self._default.lesson(query) if due else None
+        if lesson:
+            self._default.learn(lesson, row, weight)
+            if query.history and self._trials.due(time):
+                self._try_baselines(query, row, weight)
+
+    def _try_baselines(self, query: Query, row: int, weight: float) -> None:
+        rows = self._shortlist.eligible(query, self._default.propose(query)[0])
+        if (chosen := position_among(rows, row)) is not None:
             for baseline in self._baselines:
-                _teach(baseline, query, proposed, row, weight)
+                baseline.learn(query, rows, chosen, weight)
+
+    def explain(self, model: Model, query: Query, items: list[Recommendation]) -> list[Explanation]:
+        """A list's items with what each group of signals gave them. Only the default has signals."""
+        credits: list[dict[str, float]] = [{} for _ in items]
+        if model is self._default and items:
+            rows = self._catalogue.rows([item.article.id for item in items])
+            pool = self._candidates(model, query, 0, None)
+            credits = self._default.credit(query, rows, pool if len(pool) else rows)
+        return [
+            Explanation(item.article, item.score, item.reason, credit)
+            for item, credit in zip(items, credits, strict=True)
+        ]
 
     def rank(self, model: Model, query: Query, k: int, among: Rows | None, serendipity: float) -> list[Recommendation]:
         """The best `k` of `among`, or of the whole catalogue."""
         desk = self._desk
         slots = desk.reserved(query, "next", k, among)
         k -= len(slots)
-        wanted = max(50, 2 * k) if serendipity else k
+        wanted = max(POOL, 2 * k) if serendipity else k
         rows = self._candidates(model, query, k, among)
         if among is None and len(rows) < _CANDIDATES_PER_ITEM * k:
             rows = self._topped_up(query, rows, k)
@@ -102,9 +141,3 @@ class ReadNext:
 
 def _scores(model: Model, query: Query, rows: Rows) -> Scores:
     return model.scores(query, rows) if len(rows) else np.zeros(0)
-
-
-def _teach(model: Default | Baseline, query: Query, rows: Rows, row: int, weight: float) -> None:
-    """A read teaches a model only if it was one of several candidates."""
-    if len(rows) > 1 and rows[chosen := int((rows == row).argmax())] == row:
-        model.learn(query, rows, chosen, weight)

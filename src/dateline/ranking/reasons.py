@@ -98,12 +98,12 @@ class Reasons:
 
     def _section(self, query: Query, rows: Rows) -> Sequence[str | None]:
         articles = self._catalogue.articles
-        read = {articles[row].section for row in (*query.earlier, *query.history[-10:])}
+        read = {articles[row].section for row in (*query.past.anchors, *query.history[-10:])}
         sections = (articles[row].section for row in rows.tolist())
         return [f"More from {section}" if section and section in read else None for section in sections]
 
     def _taste(self, query: Query, rows: Rows) -> Sequence[str | None]:
-        if not (query.history or query.earlier):
+        if not (query.history or query.past.anchors):
             return ()
         embedding = self._activity.embedding
         point = embedding.reader_vector(query._replace(place=None, labels=()))

@@ -1,34 +1,55 @@
 """The dial between the likeliest list and a more varied one."""
 
+from zlib import crc32
+
 import numpy as np
 
-from dateline.arrays import Doubles, Rows
+from dateline.arrays import Doubles, Floats, Rows
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
 
+POOL = 100
+"""How many of a model's best articles the dial chooses from, for a short list."""
+_FROM_THE_CROWD, _STRIDE, _LUCK, _APART = 0.9, 0.5, 0.8, 2.0
+_FIRST_SHARE, _ITEMS_TO_FULL = 0.25, 3
+_DRAW_SECONDS = 600
+
 
 def vary(activity: Activity, query: Query, rows: Rows, k: int, dial: float) -> tuple[Rows, Doubles]:
-    """Pick `k` of `rows`, which come best first, by maximal marginal relevance (Carbonell and Goldstein 1998).
+    """Pick `k` of `rows`, which come best first, walking out from the reader's position on the map.
 
-    Each pick maximises (1 - dial / 2) × relevance - dial × its greatest likeness to the reader's last article and
-    to the picks before it. Relevance falls with rank, so the dial means the same for every model.
+    An article's worth starts as minus the log of its rank, so the dial means the same for every model. With each
+    pick the reader's point has moved further, along a bearing drawn for this request. An article gains by lying that
+    way and by luck, and loses by being widely read and by being like an earlier pick. The first pick strays least.
     """
-    known = np.concatenate([rows, np.array(query.history[-1:], np.int32)])
-    positions = activity.embedding.article_vectors(known)
-    positions /= np.linalg.norm(positions, axis=1, keepdims=True) + 1e-9
-    sections = activity.likeness.sections[known]
-
-    def likeness(n: int) -> Doubles:
-        words = np.minimum(1, 2 * activity.keywords.similarity([int(known[n])], 1.0, known))
-        total: Doubles = (np.maximum(0, positions @ positions[n]) + words + (sections == (sections[n] or -1))) / 2
-        return total[: len(rows)]
-
-    relevance = (1 - dial / 2) * (1 - np.log1p(np.arange(len(rows))) / np.log1p(len(rows)))
-    nearest = likeness(len(rows)) if query.history else np.zeros(len(rows))
+    positions = activity.embedding.article_vectors(rows)
+    positions /= np.sqrt((positions * positions).sum(axis=1, keepdims=True)) + np.float32(1e-9)
+    reads, random = activity.trends.column("reads 3 h", rows, query.time)[:-1], _random(query)
+    ahead = positions @ random.standard_normal(positions.shape[1], np.float32)
+    crowd = np.log(reads + reads.mean() / 50 + 1e-6)
+    outward = _STRIDE * ahead - _FROM_THE_CROWD * crowd + _LUCK * random.standard_normal(len(rows))
+    outward -= outward.max()
+    relevance, nearest = -np.log(np.arange(1.0, len(rows) + 1)), np.zeros(len(rows))
     picks, worth = [], []
-    for _ in range(min(k, len(rows))):
-        margins = relevance - dial * nearest
+    for n in range(min(k, len(rows))):
+        way = _FIRST_SHARE + (1 - _FIRST_SHARE) * min(n / _ITEMS_TO_FULL, 1)
+        margins = relevance + dial * (way * outward - _APART * nearest)
         picks.append(best := int(margins.argmax()))
         worth.append(margins[best])
-        relevance[best], nearest = -np.inf, np.maximum(nearest, likeness(best))
+        relevance[best], nearest = -np.inf, np.maximum(nearest, _likeness(activity, rows, positions, best))
     return rows[picks], np.array(worth)
+
+
+def _random(query: Query) -> np.random.Generator:
+    """Seeded by the request, so that asking changes nothing and a reload gives the same list."""
+    request = query.path.tolist(), list(query.past.anchors), query.place, query.labels, query.now // _DRAW_SECONDS
+    return np.random.default_rng(crc32(ascii(request).encode()))
+
+
+def _likeness(activity: Activity, rows: Rows, positions: Floats, pick: int) -> Floats:
+    """To the article at `pick`. Section and words stand in for the map on a site that has few reads."""
+    sections = activity.likeness.sections[rows]
+    likeness: Floats = np.maximum(positions @ positions[pick], np.float32(0.5) * (sections == (sections[pick] or -1)))
+    if activity.likeness.has_text:
+        return np.maximum(likeness, 2 * activity.keywords.similarity([int(rows[pick])], 1.0, rows))
+    return likeness

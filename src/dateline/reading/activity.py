@@ -7,7 +7,10 @@ from dateline.reading.audiences import Audiences
 from dateline.reading.embedding import WORDS, Embedding
 from dateline.reading.freshness import Freshness
 from dateline.reading.likeness import Likeness
+from dateline.reading.neighbours import Neighbours
+from dateline.reading.pairs import Pairs
 from dateline.reading.query import Query, Signal
+from dateline.reading.rivals import Rivals
 from dateline.reading.transitions import Transitions
 from dateline.reading.trends import Trends
 from dateline.settings import Settings
@@ -27,12 +30,15 @@ class Activity:
         self.freshness = Freshness()
         self.likeness = Likeness(self.keywords)
         self.embedding = Embedding(settings.live, settings.seed)
+        self.pairs = Pairs(self.likeness)
+        self.neighbours = Neighbours()
+        self._rivals = Rivals(settings.seed)
         self.latest_read = -np.inf
 
     @property
     def signals(self) -> tuple[Signal, ...]:
         """In the order in which the blend takes them."""
-        return self.trends, self.transitions, self.audiences, self.freshness, self.likeness, self.embedding
+        return self.trends, self.transitions, self.audiences, self.freshness, self.likeness, self.embedding, self.pairs
 
     def time(self, now: float) -> float:
         """The site's own time, which moves when a story is read or published. An old log still has its trends."""
@@ -46,6 +52,7 @@ class Activity:
         for row in rows:
             published = self._catalogue.published[row]
             self.trends.publish(row)
+            self.neighbours.publish(row)
             self.freshness.publish(row, published, self.latest_read)
             self.likeness.publish(row, self._catalogue.articles[row].section, row in self._corpus.bags)
         for row in self.keywords.publish(rows):
@@ -57,4 +64,6 @@ class Activity:
         self.trends.learn(row, time, weight, bool(query.history))
         self.transitions.learn(query, row, time, weight)
         self.audiences.learn(query, row, time, weight)
-        self.embedding.learn(query, row, weight)
+        rows = self._rivals.draw(query, row)
+        self.embedding.learn(query, rows, weight)
+        self.pairs.learn(query, rows, weight)

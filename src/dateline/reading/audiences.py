@@ -1,9 +1,11 @@
 """What is being read in a place, in a context, and by those who come from a section."""
 
+from collections.abc import Hashable
+
 from dateline.arrays import Floats, Rows
 from dateline.catalogue import Catalogue
 from dateline.reading.query import Candidates, Proposal, Query
-from dateline.reading.tally import ANY, Column, Event, Lookup, Tally
+from dateline.reading.tally import ANY, Column, Event, Role, Tally
 from dateline.settings import LiveSettings
 
 _FIRST, _ONWARD = range(2)
@@ -22,7 +24,9 @@ class Audiences:
 
     def __init__(self, catalogue: Catalogue, settings: LiveSettings) -> None:
         self._articles = catalogue.articles
-        self._tally = Tally(_COLUMNS, keys=settings.most_audiences, width=255, keep_by="3 h")
+        self._tally = Tally(
+            _COLUMNS, [Role(n) for n in range(len(_GROUPS))], keys=settings.most_audiences, width=255, keep_by="3 h"
+        )
         names = [f"{group}: {name}" for group in _GROUPS for name in (*self._tally.names, "evidence")]
         self.prior = dict.fromkeys(names, 0.0) | {
             "place: onward 2 d": 0.5,
@@ -32,16 +36,15 @@ class Audiences:
             "section: onward 2 d": 0.4,
         }
 
-    def _lookups(self, query: Query) -> list[Lookup]:
-        """The reader's audiences, numbered by `_GROUPS`. Their keys' types keep them apart in one tally."""
+    def _keys(self, query: Query) -> tuple[Hashable, ...]:
+        """The reader's audiences, by `_GROUPS`, empty where unknown. Their types keep them apart in one tally."""
         section = self._articles[query.history[-1]].section if query.history else None
-        keys = query.place, query.labels, section and (section,)
-        return [(key, group, 1.0) for group, key in enumerate(keys) if key]
+        return query.place, query.labels, section and (section,)
 
     def learn(self, query: Query, row: int, time: float, weight: float) -> None:
         """Count a read of `row` by the reader of `query`."""
         kind = _ONWARD if query.history else _FIRST
-        events: list[Event] = [(key, row, kind, weight) for key, _, _ in self._lookups(query)]
+        events: list[Event] = [(key, row, kind, weight) for key in self._keys(query) if key]
         if section := self._articles[row].section:  # so that a section also proposes its own stories
             events.append(((section,), row, _FIRST, weight / 4))
         self._tally.add(events, time)
@@ -56,8 +59,8 @@ class Audiences:
 
     def propose(self, query: Query) -> Proposal:
         """The leaders in the reader's place, context and section."""
-        return self._tally.propose(self._lookups(query), query.time)
+        return self._tally.propose(self._keys(query), query.time)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Log lifts in each audience."""
-        self._tally.lifts(self._lookups(query), candidates, query.time, out)
+        self._tally.lifts(self._keys(query), candidates, query.time, out)

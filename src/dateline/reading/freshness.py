@@ -14,7 +14,7 @@ _OLDEST = 3650 * 86_400.0
 class Freshness:
     """Articles in order of birth: their publication, or for an undated one, the site's time when it arrived."""
 
-    prior = {"age": -0.6, "age gap": 0.0, "last age": 0.0}
+    prior = {"freshness: age": -0.6, "freshness: gap": 0.0, "freshness: last age": 0.0}
 
     def __init__(self) -> None:
         self.born: Doubles = np.zeros(0)

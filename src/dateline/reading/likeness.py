@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dateline.arrays import Floats, Rows, grown, kernel
+from dateline.arrays import Doubles, Floats, Rows, grown, kernel
 from dateline.reading.query import NOTHING, Candidates, Proposal, Query
 from dateline.text.keywords import Keywords
 
@@ -17,14 +17,14 @@ class Likeness:
     """Needs no reads, so it carries a new site and a new article."""
 
     prior = {
-        "text of last": 2.0,
-        "text of older": 1.0,
-        "section of last": 0.7,
-        "section of history": 0.5,
-        "section of earlier visits": 0.7,
-        "read on an earlier visit": -2.0,
-        "history length": 0.0,
-        "earlier length": 0.0,
+        "words: last": 2.0,
+        "words: older": 1.0,
+        "section: last": 0.7,
+        "section: history": 0.5,
+        "section: earlier visits": 0.7,
+        "taste: read on an earlier visit": -2.0,
+        "taste: history length": 0.0,
+        "taste: earlier length": 0.0,
     }
 
     def __init__(self, keywords: Keywords) -> None:
@@ -42,7 +42,7 @@ class Likeness:
 
     def propose(self, query: Query) -> Proposal:
         """Articles that share telling words with the reader's last."""
-        recent = query.history or query.earlier
+        recent = query.history or query.past.anchors
         if not (recent and self.has_text):
             return NOTHING
         rows, cosines = self._keywords.nearest(recent[-1], 30, depth=60)
@@ -50,28 +50,35 @@ class Likeness:
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Cosines of text, shares of sections, and how much is known of the reader."""
-        history = list(query.history[-_REACH:])
+        anchors, fades, _ = query.past
         if self.has_text:
+            history = list(query.history[-_REACH:])
             out[0] = self._keywords.similarity(history[-1:], _FADE, candidates.rows)
-            out[1] = self._keywords.similarity([*query.earlier, *history[:-1]][-_REACH:], _FADE, candidates.rows)
+            out[1] = self._keywords.similarity([*anchors, *history[:-1]][-_REACH:], _FADE, candidates.rows)
             out[:2] *= TEXT_SCALE
-        known = np.array([*query.earlier, *history], np.int32)
-        _sections(self.sections, known, len(query.earlier), candidates.rows, out[2:])
+        _visit(self.sections, query.path, candidates.rows, out)
+        if anchors:
+            _earlier(self.sections, np.array(anchors, np.int32), np.array(fades), candidates.rows, out)
 
 
 @kernel
-def _sections(sections: Rows, known: Rows, earlier: int, rows: Rows, out: Floats) -> None:
-    theirs, visit = np.empty(len(rows), np.int32), len(known) - earlier
+def _visit(sections: Rows, path: Rows, rows: Rows, out: Floats) -> None:
     for n in range(len(rows)):
-        theirs[n], out[4, n], out[5, n] = sections[rows[n]], np.log(max(visit, 1)), np.log(1 + earlier) / 2
-    for step in range(len(known)):
-        row = known[step]
-        section = sections[row] if sections[row] else -1
-        if step < earlier:
-            for n in range(len(rows)):
-                out[2, n] += np.float32(2 / (earlier + 1)) * (theirs[n] == section)
-                out[3, n] += rows[n] == row
-        else:
-            for n in range(len(rows)):
-                out[1, n] += np.float32(2 / (visit + 1)) * (theirs[n] == section)
-                out[0, n] = theirs[n] == section
+        section, same = sections[rows[n]] or -1, 0
+        for row in path:
+            out[2, n] = sections[row] == section
+            same += sections[row] == section
+        out[3, n], out[6, n] = 2 * same / (len(path) + 1), np.log(max(len(path), 1))
+
+
+@kernel
+def _earlier(sections: Rows, anchors: Rows, fades: Doubles, rows: Rows, out: Floats) -> None:
+    total = 1.0
+    for fade in fades:
+        total += fade
+    for n in range(len(rows)):
+        section, same = sections[rows[n]] or -1, 0.0
+        for step in range(len(anchors)):
+            same += fades[step] * (sections[anchors[step]] == section)
+            out[5, n] += rows[n] == anchors[step]
+        out[4, n], out[7, n] = 2 * same / total, np.log(total) / 2

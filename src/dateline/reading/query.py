@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dateline.arrays import Floats, Rows
+from dateline.reading.readers import Past
+
+REACH = 8
 
 Proposal = tuple[Rows, Floats]
 """Articles, and for each a vote: a rough chance that it is read next. They may repeat, and need not be eligible."""
@@ -29,8 +32,9 @@ class Query(NamedTuple):
     """A reader's situation. Articles are catalogue rows, oldest first; times are seconds since 1970."""
 
     history: Sequence[int]
-    earlier: Sequence[int]
-    """What the same reader read on earlier visits."""
+    path: Rows
+    """The last `REACH` of the history, for kernels."""
+    past: Past
     place: str | None
     labels: tuple[tuple[str, str], ...]
     """The context's names and labels, sorted."""
@@ -55,7 +59,10 @@ class Signal(Protocol):
 
     @property
     def prior(self) -> Mapping[str, float]:
-        """The name of each figure that `measure` writes, and its weight in the blend before any learning."""
+        """The name of each figure that `measure` writes, and its weight in the blend before any learning.
+
+        A name begins with its group and a colon. The groups are what an editor sees.
+        """
 
     def propose(self, query: Query) -> Proposal:
         """Articles that may be worth scoring."""

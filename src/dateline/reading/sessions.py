@@ -1,13 +1,12 @@
-"""What the sessions that are alive, and the readers who are known, have read."""
+"""What the sessions that are alive have read."""
 
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dateline.settings import LiveSettings
 
 LONGEST_TRAJECTORY = 200
-EARLIER_READS = 20
 
 
 @dataclass(slots=True)
@@ -17,6 +16,8 @@ class Session:
     serial: int
     rows: list[int]
     time: float
+    last_read: int = 0
+    """Its number in `Neighbours`."""
 
     def add(self, row: int, time: float) -> None:
         """Coming back to an article makes it the latest again."""
@@ -33,7 +34,6 @@ class Sessions:
     def __init__(self, settings: LiveSettings) -> None:
         self._settings = settings
         self._alive: OrderedDict[str, Session] = OrderedDict()
-        self._readers: OrderedDict[str, tuple[int, ...]] = OrderedDict()
         self._serial = 0
 
     def open(self, id: str | None, time: float) -> Session:
@@ -49,19 +49,6 @@ class Sessions:
             alive[id] = session
         return session
 
-    def forget(self, sessions: Iterable[str], readers: Iterable[str]) -> None:
-        """Drop what is held under these ids."""
-        for id in sessions:
-            self._alive.pop(id, None)
-        for id in readers:
-            self._readers.pop(id, None)
-
-    def remember(self, reader: str, row: int) -> None:
-        """Add to a reader's latest reads."""
-        self._readers[reader] = (*self._readers.pop(reader, ()), row)[-EARLIER_READS:]
-        if len(self._readers) > self._settings.most_readers:
-            self._readers.popitem(last=False)
-
-    def earlier(self, reader: str | None, history: Sequence[int]) -> Sequence[int]:
-        """A reader's latest reads, apart from those of this visit."""
-        return [row for row in self._readers.get(reader, ()) if row not in history] if reader else ()
+    def forget(self, ids: Iterable[str]) -> list[Session]:
+        """Drop these sessions, and return those that were alive."""
+        return [session for id in ids if (session := self._alive.pop(id, None))]

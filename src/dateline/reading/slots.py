@@ -15,21 +15,18 @@ class Slots(Generic[Key]):
 
     def __init__(self, capacity: int, reset: Callable[[int, Key, Key | None], None]) -> None:
         self._capacity, self._reset = capacity, reset
-        self._slots: OrderedDict[Key, int] = OrderedDict()
-
-    def find(self, key: Key) -> int | None:
-        """The key's slot, if it has one."""
-        return self._slots.get(key)
+        self.numbers: OrderedDict[Key, int] = OrderedDict()
+        """Looking a key up here does not count as use."""
 
     def claim(self, key: Key) -> int:
-        """The key's slot, made if need be. Unlike `find`, this counts as use."""
-        slot = self._slots.get(key)
+        """The key's slot, made if need be. This counts as use."""
+        slot = self.numbers.get(key)
         if slot is not None:
-            self._slots.move_to_end(key)
+            self.numbers.move_to_end(key)
             return slot
         former, slot = (
-            self._slots.popitem(last=False) if len(self._slots) == self._capacity else (None, len(self._slots))
+            self.numbers.popitem(last=False) if len(self.numbers) == self._capacity else (None, len(self.numbers))
         )
-        self._slots[key] = slot
+        self.numbers[key] = slot
         self._reset(slot, key, former)
         return slot

@@ -1,6 +1,7 @@
 """Decayed counts of the articles that go with a key, in bounded memory."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,10 @@ _DOUBT = 5.0
 _LEAST_VOTE = 2e-5
 _LARGEST_EXPONENT = 40
 _RATE, _KIND, _LIKE, _VOTE = range(4)
+_GROUP, _WEIGHT, _ROLE_VOTE = range(3)
 
 Event = tuple[Hashable, int, int, float]
 """A key, an article, the kind of event and its weight."""
-Lookup = tuple[Hashable, int, float]
-"""A key, the group of figures that it adds to, and its weight."""
 
 
 class Column(NamedTuple):
@@ -36,6 +36,15 @@ class Column(NamedTuple):
     """What an article's share of this column is worth in a proposal."""
 
 
+class Role(NamedTuple):
+    """What a key does when it stands at some position among those of a query."""
+
+    group: int
+    """The group of figures that its counts add to."""
+    weight: float = 1.0
+    vote: float = 1.0
+
+
 class Tally:
     """For each of the `keys` keys used last, the `width` articles that count most.
 
@@ -43,11 +52,14 @@ class Tally:
     origin time, with later events weighing more, so that an event touches one cell and not the whole row.
     """
 
-    def __init__(self, columns: Sequence[Column], *, keys: int, width: int, keep_by: str) -> None:
+    def __init__(
+        self, columns: Sequence[Column], roles: Sequence[Role], *, keys: int, width: int, keep_by: str
+    ) -> None:
         self.names = [column.name for column in columns]
         # One more column, of every kind of event, decides which articles stay.
         plan = [(c.kind, COLUMNS.index(c.like), c.vote) for c in (*columns, Column("", ANY, f"reads {keep_by}"))]
         self._plan: Doubles = np.array([(1 / HALF_LIVES[entry[1] % len(SCALES)], *entry) for entry in plan])
+        self._roles: Doubles = np.array(roles, np.float64)
         self._rows: Rows = np.zeros((keys, width + 1), np.int32)  # the last cell holds how many are in use
         self._counts: Floats = np.zeros((keys, width + 1, len(plan)), np.float32)  # the last cell holds the totals
         self._origins: Doubles = np.zeros(keys)
@@ -64,32 +76,29 @@ class Tally:
         if flat:
             _add(self._rows, self._counts, self._origins, self._plan, np.array(flat, np.float64), time)
 
-    def _found(self, lookups: Iterable[Lookup]) -> Doubles:
-        flat: list[float] = []
-        for key, group, weight in lookups:
-            if (slot := self._slots.find(key)) is not None:
-                flat += slot, group, weight
-        return np.array(flat, np.float64)
+    def _found(self, keys: Iterable[Hashable]) -> Rows:
+        return np.fromiter(map(self._slots.numbers.get, keys, repeat(-1)), np.int32)
 
     def articles(self, key: Hashable) -> Rows:
         """All that a key holds."""
-        slot = self._slots.find(key)
+        slot = self._slots.numbers.get(key)
         return np.zeros(0, np.int32) if slot is None else self._rows[slot, : self._rows[slot, -1]].copy()
 
-    def propose(self, lookups: Iterable[Lookup], time: float) -> Proposal:
-        """Each key's articles, with votes for their shares of its columns."""
-        return _votes(self._rows, self._counts, self._origins, self._plan, self._found(lookups), time)
+    def propose(self, keys: Iterable[Hashable], time: float) -> Proposal:
+        """The articles of `keys`, at most one for each role, with votes for their shares of the columns."""
+        return _votes(self._rows, self._counts, self._origins, self._plan, self._roles, self._found(keys), time)
 
     def column(self, name: str, key: Hashable, rows: Rows, time: float) -> Floats:
         """One column of a key: each article's count, and then the total."""
-        if (slot := self._slots.find(key)) is None:
+        if (slot := self._slots.numbers.get(key)) is None:
             return np.zeros(len(rows) + 1, np.float32)
         return _column(self._rows, self._counts, self._origins, self._plan, slot, self.names.index(name), rows, time)
 
-    def lifts(self, lookups: Iterable[Lookup], candidates: Candidates, time: float, out: Floats) -> None:
+    def lifts(self, keys: Iterable[Hashable], candidates: Candidates, time: float, out: Floats) -> None:
         """For each group, write log (count + s) / (expected count + s) by column, then how much evidence there is."""
-        tables, found = (self._rows, self._counts, self._origins, self._plan), self._found(lookups)
-        _lifts(*tables, found, time, candidates.position, candidates.shares, out)
+        rows, counts, found = self._rows, self._counts, self._found(keys)
+        _, position, shares = candidates
+        _lifts(rows, counts, self._origins, self._plan, self._roles, found, time, position, shares, out)
         take_logs(out)
 
 
@@ -140,18 +149,23 @@ def _add(rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, events: Do
 
 
 @kernel
-def _votes(rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, found: Doubles, time: float) -> Proposal:
+def _votes(
+    rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, roles: Doubles, slots: Rows, time: float
+) -> Proposal:
     width, size = rows.shape[1] - 1, 0
-    proposed, votes = np.empty(len(found) // 3 * width, np.int32), np.empty(len(found) // 3 * width, np.float32)
-    for at in range(0, len(found), 3):
-        slot, first = int(found[at]), size
+    proposed, votes = np.empty(len(slots) * width, np.int32), np.empty(len(slots) * width, np.float32)
+    for role in range(min(len(slots), len(roles))):
+        slot, first = slots[role], size
+        if slot < 0 or not roles[role, _ROLE_VOTE]:
+            continue
         used = rows[slot, width]
         for cell in range(used):
             votes[first + cell] = 0
         for column in range(len(plan)):
             if plan[column, _VOTE]:
                 decay = np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE])
-                worth = found[at + 2] * plan[column, _VOTE] * decay / (counts[slot, width, column] * decay + _DOUBT)
+                worth = roles[role, _ROLE_VOTE] * plan[column, _VOTE] * decay
+                worth /= counts[slot, width, column] * decay + _DOUBT
                 for cell in range(used):
                     votes[np.uint32(first + cell)] += np.float32(worth) * counts[slot, cell, column]
         for cell in range(used):
@@ -179,7 +193,8 @@ def _lifts(
     counts: Floats,
     origins: Doubles,
     plan: Doubles,
-    found: Doubles,
+    roles: Doubles,
+    slots: Rows,
     time: float,
     position: Rows,
     shares: Floats,
@@ -187,14 +202,16 @@ def _lifts(
 ) -> None:
     width, figures, smoothing = rows.shape[1] - 1, len(plan), np.float32(_SMOOTHING)
     totals, hits = np.zeros(len(out), np.float32), np.empty((width + 1, 2), np.uint32)
-    for at in range(0, len(found), 3):
-        slot, first, size = int(found[at]), int(found[at + 1]) * figures, 0
+    for role in range(min(len(slots), len(roles))):
+        slot, first, size = slots[role], int(roles[role, _GROUP]) * figures, 0
+        if slot < 0:
+            continue
         for cell in range(rows[slot, width]):
             n = position[np.uint32(rows[slot, cell])]
             hits[np.uint32(size), 0], hits[np.uint32(size), 1] = cell, n
             size += n >= 0
         for column in range(figures - 1):
-            factor = np.float32(found[at + 2] * np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE]))
+            factor = np.float32(roles[role, _WEIGHT] * np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE]))
             totals[first + column] += factor * counts[slot, width, column]
             for hit in range(size):
                 out[first + column, hits[hit, 1]] += factor * counts[slot, hits[hit, 0], column]

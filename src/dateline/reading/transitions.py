@@ -2,7 +2,7 @@
 
 from dateline.arrays import Floats, Rows
 from dateline.reading.query import Candidates, Proposal, Query
-from dateline.reading.tally import Column, Event, Lookup, Tally
+from dateline.reading.tally import Column, Event, Role, Tally
 from dateline.settings import LiveSettings
 
 _NEXT, _BEFORE, _ALONGSIDE = range(3)
@@ -15,21 +15,24 @@ _COLUMNS = (
 )
 _REACH = 5
 _FADE = 0.7
+_ROLES = (Role(0), *(Role(1, _FADE**n, vote) for n, vote in enumerate((0.35, 0.2, 0.0, 0.0, 0.0))))
+"""The last article, then those before it."""
 
 
 class Transitions:
     """The counted form of equation 3 of Díez et al., Pr(a | last article), and its looser relatives."""
 
     def __init__(self, settings: LiveSettings) -> None:
-        self._tally = Tally(_COLUMNS, keys=settings.most_articles, width=159, keep_by="3 h")
-        names = [f"{part} {name}" for part in ("last:", "older:") for name in (*self._tally.names, "evidence")]
-        self.prior = dict.fromkeys(names, 0.0) | {
-            "last: next 3 h": 0.2,
-            "last: next 2 d": 0.5,
-            "last: before": 0.1,
-            "last: alongside": 0.1,
-            "older: next 2 d": 0.2,
+        self._tally = Tally(_COLUMNS, _ROLES, keys=settings.most_articles, width=159, keep_by="3 h")
+        names = [f"{part} {name}" for part in ("last,", "older,") for name in (*self._tally.names, "evidence")]
+        weights = {
+            "last, next 3 h": 0.2,
+            "last, next 2 d": 0.5,
+            "last, before": 0.1,
+            "last, alongside": 0.1,
+            "older, next 2 d": 0.2,
         }
+        self.prior = {f"what others read next: {name}": weights.get(name, 0.0) for name in names}
 
     def learn(self, query: Query, row: int, time: float, weight: float) -> None:
         """Count a read of `row` by the reader of `query`."""
@@ -46,12 +49,13 @@ class Transitions:
 
     def propose(self, query: Query) -> Proposal:
         """What goes with the last few articles, more of it for the very last."""
-        sources = zip(reversed(query.history or query.earlier), (1.0, 0.35, 0.2), strict=False)
-        return self._tally.propose([(row, 0, weight) for row, weight in sources], query.time)
+        return self._tally.propose(_sources(query), query.time)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Log lifts given the last article, then given those before it."""
-        recent = [*query.earlier[-_REACH:], *query.history[-_REACH:]]
-        lookups: list[Lookup] = [(recent.pop(), 0, 1.0)] if query.history else []
-        lookups += [(row, 1, _FADE**n) for n, row in enumerate(recent[: -_REACH - 1 : -1])]
-        self._tally.lifts(lookups, candidates, query.time, out)
+        self._tally.lifts(_sources(query), candidates, query.time, out)
+
+
+def _sources(query: Query) -> list[int]:
+    """The reader's articles, by `_ROLES`. At the start of a visit there is no last one."""
+    return [*query.past.anchors[-_REACH:], *(query.history[-_REACH - 1 :] or [-1])][: -_REACH - 2 : -1]

@@ -23,18 +23,13 @@ _DOUBT = 5.0
 _READS_BETWEEN_ELECTIONS, _SECONDS_BETWEEN_ELECTIONS = 200, 300
 _SMOOTHING = 0.3
 _TYPICAL_SHARE = 1 / 300
+_PRIOR = {"reads 40 min": 0.2, "reads 3 h": 0.2, "reads 11 h": 0.2, "onward 40 min": 0.4, "onward 3 h": 0.3}
 
 
 class Trends:
     """Exponentially decayed counts of each article's reads: Σ weight · 2^(-age / half-life)."""
 
-    prior = dict.fromkeys((*COLUMNS, "traffic", "last popularity", "last onward"), 0.0) | {
-        "reads 40 min": 0.2,
-        "reads 3 h": 0.2,
-        "reads 11 h": 0.2,
-        "onward 40 min": 0.4,
-        "onward 3 h": 0.3,
-    }
+    prior = {f"trends: {name}": _PRIOR.get(name, 0.0) for name in (*COLUMNS, "traffic", "last read", "last onward")}
 
     def __init__(self) -> None:
         # Row 0 holds the site's totals, so an article is at its catalogue row plus 1.

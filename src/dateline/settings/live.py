@@ -11,7 +11,7 @@ class LiveSettings:
 
     dimensions: int = 48
     """Of the live embedding."""
-    lessons_per_hour: int = 900
+    lessons_per_hour: int = 1_200
     """The most reads that train the blend in an hour of the log. Every read trains everything else."""
     via_weight: float = 0.3
     """What a read counts for when one of Dateline's own boxes led to it."""
@@ -23,10 +23,14 @@ class LiveSettings:
     """Places, sections and context labels that hold trends."""
     most_sessions: int = 500_000
     most_readers: int = 200_000
+    reads_per_reader: int = 1_000
+    """How many of a signed-in reader's latest articles are remembered, and so kept off their front page."""
+    reader_half_life_days: float = 14.0
+    """How fast a story that a signed-in reader has read stops moving their point."""
 
     def __post_init__(self) -> None:
         check_range(self, "dimensions", low=2, high=1_024)
-        check_range(self, "lessons_per_hour", "most_sessions", "most_readers", low=1)
+        check_range(self, "lessons_per_hour", "most_sessions", "most_readers", "reads_per_reader", low=1)
         check_range(self, "most_articles", "most_audiences", low=100)
         check_range(self, "via_weight", low=0, high=1)
-        check_range(self, "idle_hours", low=0.01)
+        check_range(self, "idle_hours", "reader_half_life_days", low=0.01)

@@ -84,7 +84,7 @@ class DefaultNear:
 class NearSignal:
     """A `Signal` for Read next: how close each story is to the reader's place."""
 
-    prior = {"closeness": 0.8, "setting": 0.8}
+    prior = {"place: closeness": 0.8, "place: setting": 0.8}
 
     def __init__(self, ties: Ties, register: Register, geotags: Geotags, activity: Activity) -> None:
         self._ties, self._register, self._geotags, self._activity = ties, register, geotags, activity

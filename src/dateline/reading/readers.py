@@ -1,0 +1,66 @@
+"""What is kept of each signed-in reader."""
+
+from array import array
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from dateline.settings import LiveSettings
+
+ANCHORS = 24
+_FAINTEST = 1 / 16
+
+
+class Past(NamedTuple):
+    """A reader's earlier visits. Articles are catalogue rows, oldest first."""
+
+    anchors: Sequence[int] = ()
+    """The latest articles. The map of the day places them, so the reader's point follows it as it drifts."""
+    fades: Sequence[float] = ()
+    """What each anchor still counts for, from 1 down."""
+    read: Sequence[int] = ()
+    """Every article that the reader is known to have read."""
+
+
+STRANGER = Past()
+
+
+class Readers:
+    """Holds the `most_readers` who read last, and the latest `reads_per_reader` articles of each."""
+
+    def __init__(self, settings: LiveSettings) -> None:
+        self._settings = settings
+        self._known: OrderedDict[str, tuple[array[int], array[float]]] = OrderedDict()
+        """The articles read, and the times of the last few."""
+
+    def remember(self, reader: str, row: int, time: float) -> None:
+        """Reading an article again makes it the latest."""
+        rows, times = self._known.setdefault(reader, (array("i"), array("d")))
+        self._known.move_to_end(reader)
+        if row in rows:
+            back = rows.index(row) - len(rows)
+            del rows[back]
+            if -back <= len(times):
+                del times[back]
+        rows.append(row)
+        times.append(time)
+        del rows[: -self._settings.reads_per_reader], times[: -min(ANCHORS, len(rows))]
+        if len(self._known) > self._settings.most_readers:
+            self._known.popitem(last=False)
+
+    def past(self, reader: str, history: Sequence[int], time: float) -> Past:
+        """A reader as of `time`. The articles of this visit are not anchors."""
+        if reader not in self._known:
+            return STRANGER
+        (rows, times), half_life = self._known[reader], 86_400 * self._settings.reader_half_life_days
+        anchors, fades = [], []
+        for row, then in zip(rows[-len(times) :], times, strict=True):
+            if row not in history and (fade := 0.5 ** (max(time - then, 0) / half_life)) > _FAINTEST:
+                anchors.append(row)
+                fades.append(fade)
+        return Past(anchors, fades, rows)
+
+    def forget(self, readers: Iterable[str]) -> None:
+        """Drop what is held under these ids."""
+        for reader in readers:
+            self._known.pop(reader, None)
