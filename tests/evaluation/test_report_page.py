@@ -57,7 +57,15 @@ def test_a_place_with_one_keen_reader_is_not_shown(replayed):
 def test_a_tiny_log_gets_an_honest_page(tmp_path):
     log = export.write(generate(days=1, sessions_per_day=12, stories_per_day=4), tmp_path)[0]
     run(log, "--report", tmp_path / "report.html")
-    assert "too small to compare" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "too small to compare" in page
+    assert "What serendipity costs" in page
+
+
+def test_the_dial_is_printed_only_when_asked_for(tmp_path):
+    log = export.write(generate(days=1, sessions_per_day=12, stories_per_day=4), tmp_path)[0]
+    assert re.search(r"serendipity 0.4 +0\.\d{3}.*MMR 0.4.*random swaps 1.0", run(log, "--dial").stdout, re.DOTALL)
+    assert "serendipity" not in run(log).stdout
 
 
 @pytest.mark.parametrize(("name", "message"), [("clicks.csv", "name of a page"), ("no/report.html", "no folder")])

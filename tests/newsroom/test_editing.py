@@ -134,6 +134,7 @@ def test_preview_shows_what_the_api_would_and_teaches_nothing(site, editor):
     listed = page.partition('id="next"')[2].partition('id="near"')[0]
     assert re.findall(r"read=([\w-]+)&amp;place", listed) == site.ids(history=id, place="Leeds", serendipity=0.4)
     assert "Near Leeds" in page
+    assert re.search(r"<dt>Popular now</dt>.*?×\d", listed)
     assert site.stats()["reads"] == reads
     assert "no story “nothing”" in editor.get("preview", params={"add": "nothing"}).text
 

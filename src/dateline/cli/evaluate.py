@@ -72,6 +72,9 @@ def evaluate(
     models: Annotated[
         str | None, Option(metavar="NAME,...", help="Also score 1-gram, 2-gram or whole-t.", rich_help_panel=_REPLAY)
     ] = None,
+    dial: Annotated[
+        bool, Option("--dial", help="Also score serendipity, beside MMR and random swaps.", rich_help_panel=_REPLAY)
+    ] = False,
     windows: Annotated[
         int | None, Option(min=1, help="Run only this many windows, evenly spread.", rich_help_panel=_WINDOWS)
     ] = None,
@@ -92,7 +95,9 @@ def evaluate(
     from dateline.sources.identity import Directory
 
     if protocol == "windows":
-        _refuse_unused(protocol, articles=articles, sample=sample, k=k, readers=readers, models=models, report=page)
+        _refuse_unused(
+            protocol, articles=articles, sample=sample, k=k, readers=readers, models=models, report=page, dial=dial
+        )
     else:
         _refuse_unused(protocol, windows=windows, grid_search=grid_search)
     if page:
@@ -141,6 +146,7 @@ def evaluate(
                 sample=sample,
                 k=20 if k is None else k,
                 readers=readers,
+                dial=dial or bool(page),
                 seed=seed,
                 progress=progress,
             )

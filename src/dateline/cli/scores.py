@@ -6,6 +6,7 @@ from rich import box
 from rich.table import Table
 
 from dateline.cli.terminal import console
+from dateline.evaluation.dial import Curves
 from dateline.evaluation.metrics import Lift
 from dateline.evaluation.report import BASELINE, BOX, Report
 from dateline.evaluation.windows import PRECISION, WindowsReport
@@ -39,7 +40,19 @@ def print_report(report: Report | WindowsReport) -> None:
     print_table([f"lift over {BASELINE}", *(f"{name} (95% interval)" for name in lifted)], rows)
     if isinstance(report, Report) and (cost := report.cost_of_rules()):
         out.print(cost)
+    if isinstance(report, Report) and report.dial:
+        _print_dial(report.dial)
     out.print(report.verdict())
+
+
+def _print_dial(curves: Curves) -> None:
+    names = [name for name in curves["serendipity"][0] if name != "setting"]
+    rows = (
+        [f"{method} {point['setting']:.1f}", *(f"{point[name]:.3f}" for name in names)]
+        for method, points in curves.items()
+        for point in points
+    )
+    print_table(["the dial", *names], rows)
 
 
 def _print_windows(report: WindowsReport) -> None:

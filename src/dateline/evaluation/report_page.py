@@ -13,6 +13,7 @@ from jinja2 import Environment, StrictUndefined
 from dateline.charts import marks, replay
 from dateline.engine import Engine
 from dateline.evaluation import metrics
+from dateline.evaluation.dial import Curves
 from dateline.evaluation.metrics import Lift
 from dateline.evaluation.report import BASELINE, BOX, Report
 from dateline.insight.readership import FEWEST_READERS, Readership, locate
@@ -54,7 +55,7 @@ def report_page(report: Report, engine: Engine, zone: str = "UTC") -> str:
         sections=breakdown(cases, "section"),
         places=breakdown(cases, "place"),
         map=_map(report.cases, engine),
-        dial=None,
+        dial=report.dial and _dial(report.dial, report.models[BASELINE][metric]),
         marks=marks,
     )
 
@@ -89,6 +90,21 @@ def _labelled(cases: pl.DataFrame, engine: Engine, zone: str) -> pl.DataFrame:
         section=pl.Series([article.section if article else None for article in articles], dtype=pl.String),
         place=pl.Series([name_of(read.place) for read in reads], dtype=pl.String),
     )
+
+
+def _dial(curves: Curves, most_read: float) -> str:
+    breadths = {
+        "diversity": "Stories that differ from the last reader’s",
+        "coverage": "Share of all stories ever shown",
+    }
+    panels = {
+        label: {
+            method[0].upper() + method[1:]: [(point[breadth], point[f"HR@{BOX}"]) for point in points]
+            for method, points in curves.items()
+        }
+        for breadth, label in breadths.items()
+    }
+    return replay.trade_offs(panels, "Next story found", most_read)
 
 
 def _map(cases: pl.DataFrame, engine: Engine) -> dict[str, Any] | None:

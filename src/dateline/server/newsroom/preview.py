@@ -1,10 +1,14 @@
 """Preview: what a made-up reader would be shown, and why. It teaches the engine nothing."""
 
+from collections.abc import Sequence
+from math import exp
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
 
 from dateline.errors import InputError
+from dateline.records import Explanation, Recommendation
 from dateline.server.newsroom import forms, stories
 from dateline.server.newsroom.pages import guarded, render, sentence
 from dateline.server.newsroom.stories import Story
@@ -14,6 +18,24 @@ router = guarded()
 
 _LONGEST_HISTORY = 12
 _LENGTH = 5
+_SLIGHT = 0.05
+_WORDING = {
+    "trends": "Popular now",
+    "place": "Read in their area",
+    "context": "Their device",
+    "section": "Its section",
+    "freshness": "Its age",
+    "words": "Similar words",
+    "taste": "Their taste",
+}
+
+
+class Signal(NamedTuple):
+    """`times` multiplies a story's chance, and `length` is its logarithm as a share of the largest on the page."""
+
+    name: str
+    times: float
+    length: float
 
 
 @router.get("/preview")
@@ -34,8 +56,9 @@ async def page(request: Request) -> Response:
     ids = [story.id for story in history]
     where = place or (ids and engine.location_of(ids[-1])) or service.place(service.config.places.home) or site.home()
     found = engine.place(where) if where else None
-    lists = {
-        "next": engine.recommend(ids, place or None, k=_LENGTH, serendipity=dial / 100),
+    explained = engine.explain(ids, place or None, k=_LENGTH, serendipity=dial / 100)
+    lists: dict[str, Sequence[Recommendation]] = {
+        "next": explained,
         "near": [n for n in engine.near(where, _LENGTH + len(ids)) if n.article.id not in ids] if where else [],
         "most-read": engine.recommend(ids, place or None, k=_LENGTH, model="most-read"),
     }
@@ -55,7 +78,20 @@ async def page(request: Request) -> Response:
         is_label=bool(place and not found),
         dial=dial,
         lists={name: [(Story.of(i.article), i.reason) for i in items[:_LENGTH]] for name, items in lists.items()},
-        signals={},
+        signals=_signals(explained),
         suggestions=suggestions,
         link=link,
     )
+
+
+def _signals(items: Sequence[Explanation]) -> dict[str, list[Signal]]:
+    """For each story, the signals that made a difference, from the one that lifted it most."""
+    most = max((abs(value) for item in items for value in item.signals.values()), default=1)
+    return {
+        item.article.id: [
+            Signal(_WORDING.get(name, name.capitalize()), exp(value), value / most)
+            for name, value in sorted(item.signals.items(), key=lambda pair: -pair[1])
+            if abs(value) >= _SLIGHT
+        ]
+        for item in items
+    }
