@@ -11,6 +11,7 @@ Doubles = NDArray[np.float64]
 Rows = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 
+_SORTED_WHOLE = 160
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
@@ -42,7 +43,7 @@ def top(scores: NDArray[np.floating[Any]], k: int) -> NDArray[np.intp]:
     [1, 3, 2]
     """
     # Methods, not NumPy's functions, whose wrappers cost more than the work on a short array.
-    if not 0 < k < len(scores) // 2:
+    if len(scores) <= _SORTED_WHOLE or not 0 < k < len(scores) // 2:
         return (-scores).argsort(kind="stable")[:k]
     parted = scores.copy()
     parted.partition(-k)

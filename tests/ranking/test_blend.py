@@ -9,7 +9,7 @@ from dateline.ranking.soap import Soap
 
 def twin(weights, x):
     hidden, linear = weights[:-1], weights[-1]
-    return linear[:-2] @ x + linear[-2] + hidden[:, -1] @ np.maximum(hidden[:, :-2] @ x + hidden[:, -2:-1], 0)
+    return linear[:-2] @ x + hidden[:, -1] @ np.maximum(hidden[:, :-2] @ x + hidden[:, -2:-1], 0)
 
 
 @pytest.mark.parametrize("figures", [1, 4, 7])
@@ -20,7 +20,6 @@ def test_the_kernels_match_numpy_and_finite_differences(figures):
     assert scores == pytest.approx(twin(weights, x), abs=1e-4)
     steps = 1e-6 * np.eye(weights.size).reshape(-1, *weights.shape)
     slopes = np.array([errors @ (twin(weights + step, x) - twin(weights - step, x)) / 2e-6 for step in steps])
-    slopes[-2] = 0  # the linear bias moves every score alike, and is not learned
     assert _gradient(weights, x, units, errors).ravel() == pytest.approx(slopes, abs=1e-3)
 
 

@@ -19,7 +19,10 @@ def test_the_shortlist_holds_the_eligible_articles_with_the_most_votes(ballots, 
     proposal = np.array([row for row, _ in ballots], np.int32), np.array([vote for _, vote in ballots], np.float32)
     rows = shortlist.eligible(query, proposal[0])
     assert rows.tolist() == [row for row in dict.fromkeys(proposal[0].tolist()) if row not in (1, 2, 3)]
-    kept, votes = shortlist.strongest(rows, proposal, count), np.bincount(*proposal, minlength=30)
+    halves = [(proposal[0][part], proposal[1][part]) for part in (slice(5), slice(5, None))]
+    assert shortlist.elected(query, halves, None).tolist() == rows.tolist()
+    assert shortlist.elected(query, halves, None, np.arange(30.0) - 9).tolist() == rows[rows >= 9].tolist()
+    kept, votes = shortlist.elected(query, halves, count), np.bincount(*proposal, minlength=30)
     assert len(set(kept)) == len(kept) == min(count, len(rows))
     assert votes[np.setdiff1d(rows, kept)].max(initial=0) <= 1.07 * votes[kept].min(initial=1)
     assert (shortlist.mark(rows[:0]) == -1).all()

@@ -65,8 +65,8 @@ def test_a_tallys_lifts_and_votes_follow_from_its_counts(events):
     position, out = np.array([-1, -1, 1, 2, -1, 0, -1, -1], np.int32), np.zeros((6, 3), np.float32)
     tally.lifts([0, 1, "unknown"], Candidates(rows, position, shares), now, out)
     expected = counts[:, -1:] * shares[[COLUMNS.index(column.like) for column in columns]]
-    assert out[:3] == pytest.approx(0, abs=1e-5)
-    assert out[3:5] == pytest.approx(np.log((counts[:, rows] + 0.3) / (expected + 0.3)), abs=1e-3)
+    assert out[:3] == pytest.approx(1)
+    assert out[3:5] == pytest.approx((counts[:, rows] + 0.3) / (expected + 0.3), rel=1e-3)
     votes = np.bincount(*tally.propose([0], now), minlength=8)
     assert votes == pytest.approx(even[0, :-1] / (even[0, -1] + 5), abs=1e-4)
 

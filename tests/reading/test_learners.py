@@ -58,15 +58,16 @@ def test_a_step_of_the_map_is_adagrad_on_a_softmax():
 
 def test_a_step_of_the_pairs_is_adagrad_on_a_softmax():
     table = np.random.default_rng(0).random((pairs._CELLS, 2), np.float32)
-    cues = pairs._cues(rows(5, 6, 7), np.arange(8, dtype=np.int32), pairs._codes("Otley", (("device", "phone"),)))
+    reader = rows(5, 6, 7), np.arange(8, dtype=np.int32), pairs._codes("Otley", (("device", "phone"),))
+    cues = pairs._cues(*reader)
     starts, figures, worth = cues.T
     cells = (starts.astype(int)[:, None] + [1, 2, 3]) % pairs._CELLS
     weights, squares = table[cells].transpose(2, 0, 1)
     slopes = np.outer(worth, 0.8 * (softmax(worth @ weights) - [1, 0, 0]))
 
     out = np.zeros((3, 3), np.float32)
-    pairs._sums(table, cues, rows(1, 2, 3), out)
-    pairs._step(table, cues, rows(1, 2, 3), 0.8)
+    pairs._sums(table, *reader, rows(1, 2, 3), out)
+    pairs._step(table, *reader, rows(1, 2, 3), 0.8)
     assert len(set(starts)) == len(cues) == 9
     assert out == pytest.approx((worth * (figures == np.arange(3)[:, None])) @ weights, abs=1e-5)
     assert table[cells, 0] == pytest.approx(weights - pairs._RATE * slopes / np.sqrt(squares + slopes**2 + 1), abs=1e-5)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dateline.arrays import Doubles, Rows
 from dateline.reading.activity import Activity
-from dateline.reading.query import Proposal, Query, equally, joined
+from dateline.reading.query import Proposal, Query, equally
 from dateline.reading.trends import SCALES
 
 _TRIALS_REMEMBERED = 5_000
@@ -60,9 +60,9 @@ class MostRead(Baseline):
     grounds = ("trending", "popular", "read")
     settings = np.roll(np.arange(len(SCALES), dtype=float), -SCALES.index("3 h"))[:, None]
 
-    def propose(self, query: Query) -> Proposal:
+    def propose(self, query: Query) -> list[Proposal]:
         """The leaders."""
-        return self._activity.trends.propose(query)
+        return [self._activity.trends.propose(query)]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         counts = self._activity.trends.log_counts(rows, settings[:, 0].astype(int))
@@ -78,9 +78,9 @@ class AlsoRead(Baseline):
     grounds = ("next", "trending", "popular", "read")
     settings = np.array(list(product((2, 1, 0), (3, 1, 2, 4), (5, 20, 80))), float)
 
-    def propose(self, query: Query) -> Proposal:
+    def propose(self, query: Query) -> list[Proposal]:
         """The successors and the leaders."""
-        return joined([self._activity.transitions.propose(query), self._activity.trends.propose(query)])
+        return [self._activity.transitions.propose(query), self._activity.trends.propose(query)]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         followers = self._activity.transitions.followers
@@ -97,10 +97,10 @@ class Similar(Baseline):
     grounds = ("related", "section")
     settings = np.array(list(product((0.05, 0.02, 0.15), (0.25, 0.5, 1))))
 
-    def propose(self, query: Query) -> Proposal:
+    def propose(self, query: Query) -> list[Proposal]:
         """The related and the new."""
         newest = self._activity.freshness.newest(query.now, 2000)
-        return joined([self._activity.likeness.propose(query), equally(newest, 0)])
+        return [self._activity.likeness.propose(query), equally(newest, 0)]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         sections = self._activity.likeness.sections

@@ -95,50 +95,47 @@ def _softmax_errors(scores: Floats, chosen: int, weight: float) -> Floats:
     return errors
 
 
-@kernel
 def _forward(weights: Floats, x: Floats) -> tuple[Floats, Floats]:
-    figures, size = x.shape
-    units = np.empty((len(weights), size), np.float32)
-    for unit in range(len(weights)):
-        w, total = weights[unit], units[unit]
-        for n in range(size):
-            total[n] = w[-2]
-        for f in range(0, figures - 3, 4):  # four at a time, to load and store the totals less often
-            a, b, c, d = w[f], w[f + 1], w[f + 2], w[f + 3]
-            for n in range(size):
-                total[n] += a * x[f, n] + b * x[f + 1, n] + c * x[f + 2, n] + d * x[f + 3, n]
-        for f in range(figures - figures % 4, figures):
-            for n in range(size):
-                total[n] += w[f] * x[f, n]
-    scores = units[-1].copy()
-    for unit in range(len(weights) - 1):
-        v = weights[unit, -1]
-        for n in range(size):
-            scores[n] += v * max(units[unit, n], np.float32(0))
-    return units, scores
+    """The hidden units' outputs, with the linear part below them, and the scores."""
+    units = weights[:, :-2].dot(x)
+    return units, _activate(weights, units)
+
+
+def _gradient(weights: Floats, x: Floats, units: Floats, errors: Floats) -> Floats:
+    gradient = np.empty_like(weights)
+    np.matmul(_pass_back(weights, units, errors, gradient), x.T, out=gradient[:, :-2])
+    return gradient
 
 
 @kernel
-def _gradient(weights: Floats, x: Floats, units: Floats, errors: Floats) -> Floats:
-    gradient, passed = np.zeros_like(weights), np.empty_like(errors)
-    for unit in range(len(weights)):
-        if unit == len(weights) - 1:
-            for n in range(len(errors)):
-                passed[n] = errors[n]
-        else:
-            v, outer, bias = weights[unit, -1], np.float32(0), np.float32(0)
-            for n in range(len(errors)):
-                error = errors[n] if units[unit, n] > 0 else np.float32(0)
-                passed[n] = error * v
-                outer += error * units[unit, n]
-                bias += error * v
-            gradient[unit, -2], gradient[unit, -1] = bias, outer
-        for f in range(len(x)):
-            total = np.float32(0)
-            for n in range(len(errors)):
-                total += passed[n] * x[f, n]
-            gradient[unit, f] = total
-    return gradient
+def _activate(weights: Floats, units: Floats) -> Floats:
+    scores, last = np.empty(units.shape[1], np.float32), len(units) - 1
+    for n in range(len(scores)):
+        scores[n] = units[last, n]
+    for unit in range(last):
+        bias, outer = weights[unit, -2], weights[unit, -1]
+        for n in range(len(scores)):
+            units[unit, n] = max(units[unit, n] + bias, np.float32(0))
+            scores[n] += outer * units[unit, n]
+    return scores
+
+
+@kernel
+def _pass_back(weights: Floats, units: Floats, errors: Floats, gradient: Floats) -> Floats:
+    """The errors at each unit's input. It also writes the gradients of b and v."""
+    passed, last = np.empty(units.shape, np.float32), len(units) - 1
+    for unit in range(last):
+        v, outer, bias = weights[unit, -1], np.float32(0), np.float32(0)
+        for n in range(len(errors)):
+            error = errors[n] * np.float32(units[unit, n] > 0)
+            passed[unit, n] = error * v
+            outer += error * units[unit, n]
+            bias += error * v
+        gradient[unit, -2], gradient[unit, -1] = bias, outer
+    for n in range(len(errors)):
+        passed[last, n] = errors[n]
+    gradient[last, -2], gradient[last, -1] = 0, 0
+    return passed
 
 
 @kernel

@@ -1,13 +1,17 @@
 """From proposals to the eligible articles that get scored."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dateline.arrays import Doubles, Flags, Floats, Rows, grown, kernel
 from dateline.catalogue import Catalogue
-from dateline.reading.query import Proposal, Query
+from dateline.reading.query import NOTHING, Proposal, Query
 
 _LEVELS, _LOWEST_LEVEL = 32 * 16, 96 * 16
 """Sixteen levels to an octave, for votes from 2^-31 to 2."""
+_MOST_PROPOSALS = 8
+"""Fewer are padded to this many, since Numba compiles anew for each length of a tuple."""
 
 
 class Shortlist:
@@ -24,16 +28,27 @@ class Shortlist:
     def eligible(self, query: Query, proposed: Rows | None = None) -> Rows:
         """The eligible ones of `proposed`, in that order, or of the whole catalogue, latest arrival first."""
         catalogue = self._catalogue
-        self._position = grown(self._position, len(catalogue.articles), -1)
         if proposed is None:
             proposed = np.arange(len(catalogue) - 1, -1, -1, dtype=np.int32)
-        read = query.history or query.past.read
-        barred = query.path if len(read) == len(query.path) else np.array(read, np.int32)
-        return _sift(proposed, barred, catalogue.published, catalogue.withdrawn, query.now, self._position)
+        return _sift(proposed, self._barred(query), catalogue.published, catalogue.withdrawn, query.now, self._position)
 
-    def strongest(self, rows: Rows, proposal: Proposal, count: int) -> Rows:
-        """The `count` of some eligible `rows` whose votes add up to most, to within 7%, in the order given."""
-        return rows if len(rows) <= count else _strongest(rows, *proposal, count, self._position)
+    def elected(
+        self, query: Query, proposals: Sequence[Proposal], count: int | None, expires: Doubles | None = None
+    ) -> Rows:
+        """The `count` eligible articles whose votes add up to most, to within 7%, or all, in the order proposed.
+
+        `expires` holds a time for each row of the catalogue, after which it is left out too.
+        """
+        catalogue, barred = self._catalogue, self._barred(query)
+        padded = (*proposals, *(NOTHING,) * (_MOST_PROPOSALS - len(proposals)))
+        limits = (catalogue.published, -np.inf) if expires is None else (expires, query.now)
+        eligibility = barred, catalogue.published, catalogue.withdrawn, query.now
+        return _elect(padded, *eligibility, *limits, count or len(self._position), self._position)
+
+    def _barred(self, query: Query) -> Rows:
+        self._position = grown(self._position, len(self._catalogue.articles), -1)
+        read = query.history or query.past.read
+        return query.path if len(read) == len(query.path) else np.array(read, np.int32)
 
     def mark(self, rows: Rows) -> Rows:
         """Until `unmark`, each catalogue row's position in `rows`, or -1. Its cost follows `rows` alone."""
@@ -57,31 +72,62 @@ def _mark(rows: Rows, on: bool, marks: Rows) -> None:
 
 
 @kernel
-def _sift(proposed: Rows, history: Rows, published: Doubles, withdrawn: Flags, now: float, marks: Rows) -> Rows:
+def _sift(proposed: Rows, barred: Rows, published: Doubles, withdrawn: Flags, now: float, marks: Rows) -> Rows:
     kept, size = np.empty(len(proposed), np.int32), 0
-    _mark(history, True, marks)
-    for n in range(len(proposed)):  # without branches, which would be guessed wrong half of the time
-        row = np.uint32(proposed[n])
-        new = (marks[row] < 0) & (published[row] <= now) & ~withdrawn[row]
-        kept[np.uint32(size)] = row
-        marks[row] += new
-        size += new
-    _mark(history, False, marks)
-    _mark(kept[:size], False, marks)
+    for row in barred:
+        marks[row] = 0
+    for row in proposed:
+        if marks[row] < 0 and published[row] <= now and not withdrawn[row]:
+            marks[row], kept[size] = 0, row
+            size += 1
+    for row in barred:
+        marks[row] = -1
+    for n in range(size):
+        marks[kept[n]] = -1
     return kept[:size]
 
 
 @kernel
-def _strongest(rows: Rows, proposed: Rows, votes: Floats, count: int, marks: Rows) -> Rows:
+def _elect(
+    proposals: tuple[Proposal, ...],
+    barred: Rows,
+    published: Doubles,
+    withdrawn: Flags,
+    now: float,
+    expires: Doubles,
+    deadline: float,
+    count: int,
+    marks: Rows,
+) -> Rows:
+    total = 0
+    for proposed, _ in proposals:
+        total += len(proposed)
+    rows, sums, size = np.empty(total + 1, np.int32), np.zeros(total + 1, np.float32), 0
+    for proposed, votes in proposals:
+        for n in range(len(proposed)):
+            row = np.uint32(proposed[n])
+            new = marks[row] < 0
+            at = np.uint32(size if new else marks[row])
+            marks[row], rows[at] = at, row
+            sums[at] += votes[n]
+            size += new
+    for read in barred:
+        sums[marks[read]] = -1  # one that nobody proposed lands in the spare cell
+    kept = 0
+    for n in range(size):
+        row, vote = np.uint32(rows[n]), sums[n]
+        marks[row], rows[np.uint32(kept)], sums[np.uint32(kept)] = -1, row, vote
+        kept += (vote >= 0) & (published[row] <= now) & ~withdrawn[row] & (expires[row] >= deadline)
+    return rows[:kept] if kept <= count else _strongest(rows[:kept], sums, count)
+
+
+@kernel
+def _strongest(rows: Rows, sums: Floats, count: int) -> Rows:
     """A positive float's leading bits are its logarithm, so a histogram of them finds the bar with no sort."""
-    sums, histogram = np.zeros(len(rows) + 1, np.float32), np.zeros(_LEVELS, np.int32)
-    _mark(rows, True, marks)
-    for n in range(len(proposed)):
-        sums[np.uint32(marks[np.uint32(proposed[n])] + 1)] += votes[n]
-    _mark(rows, False, marks)
+    histogram = np.zeros(_LEVELS, np.int32)
     levels = np.empty(len(rows), np.uint32)
     for n in range(len(rows)):
-        levels[n] = min(max(int(np.float32(sums[n + 1]).view(np.int32) >> 19) - _LOWEST_LEVEL, 0), _LEVELS - 1)
+        levels[n] = min(max(int(np.float32(sums[n]).view(np.int32) >> 19) - _LOWEST_LEVEL, 0), _LEVELS - 1)
         histogram[levels[n]] += 1
     bar, spare = _LEVELS - 1, count
     while histogram[bar] < spare:

@@ -1,6 +1,6 @@
 """The default model of Read next: a learned blend of every signal."""
 
-from collections.abc import Sequence
+from collections import deque
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ import numpy as np
 from dateline.arrays import Floats, Rows
 from dateline.ranking.blend import BatchedBlend
 from dateline.ranking.candidates import Shortlist, position_among
-from dateline.reading.query import Candidates, Proposal, Query, Signal, joined
-from dateline.reading.trends import Trends
+from dateline.reading.activity import Activity
+from dateline.reading.logs import take_logs
+from dateline.reading.query import Candidates, Proposal, Query, Signal
 
 _MOST_AT_ONCE = 4_096
+_MOST_REVISED = 400
 
 
 class Lesson(NamedTuple):
@@ -29,16 +31,21 @@ class Default:
     grounds = ("followed", "related", "local", "trending", "section", "popular", "taste")
     pool = 128
 
-    def __init__(self, signals: Sequence[Signal], trends: Trends, shortlist: Shortlist, seed: int) -> None:
-        self._signals, self._trends, self._shortlist = signals, trends, shortlist
+    def __init__(self, activity: Activity, local: Signal, shortlist: Shortlist, seed: int) -> None:
+        self._signals = signals = (*activity.ratios, *activity.affinities, local)
+        self._trends, self._shortlist = activity.trends, shortlist
+        self._ratios = slice(sum(len(signal.prior) for signal in activity.ratios))
         self._blocks = [slice(*ends) for ends in pairwise(accumulate((len(s.prior) for s in signals), initial=0))]
         prior = [weight for signal in signals for weight in signal.prior.values()]
         self._groups = [name.partition(":")[0] for signal in signals for name in signal.prior]
         self._blends = BatchedBlend(prior, seed), BatchedBlend(prior, seed)
+        self._taught: deque[tuple[Floats, int, float]] = deque(maxlen=_MOST_REVISED)
+        """Past lessons, as bare figures that name no article, session or reader."""
+        self._random = np.random.default_rng(seed)
 
-    def propose(self, query: Query) -> Proposal:
-        """What any signal proposes."""
-        return joined([signal.propose(query) for signal in self._signals])
+    def propose(self, query: Query) -> list[Proposal]:
+        """What each signal proposes."""
+        return [signal.propose(query) for signal in self._signals]
 
     def scores(self, query: Query, rows: Rows) -> Floats:
         """The log of each article's chance of being read next, plus a constant."""
@@ -56,14 +63,18 @@ class Default:
 
     def lesson(self, query: Query) -> Lesson:
         """The candidates and their figures, as a list would have them."""
-        proposal = self.propose(query)
-        rows = self._shortlist.strongest(self._shortlist.eligible(query, proposal[0]), proposal, self.pool)
+        rows = self._shortlist.elected(query, self.propose(query), self.pool)
         return Lesson(bool(query.history), rows, self._measure(query, rows))
 
-    def learn(self, lesson: Lesson, row: int, weight: float) -> None:
-        """Learn that the reader took `row`, if it was one of several candidates."""
-        if (chosen := position_among(lesson.rows, row)) is not None:
-            self._blends[lesson.onward].learn(lesson.figures, chosen, weight)
+    def learn(self, lesson: Lesson, row: int, weight: float, revise: bool) -> None:
+        """Learn that the reader took `row`, if it was one of several candidates, and perhaps revise an old lesson."""
+        if (chosen := position_among(lesson.rows, row)) is None:
+            return
+        blend = self._blends[lesson.onward]
+        blend.learn(lesson.figures, chosen, weight)
+        if revise and lesson.onward:
+            self._taught.append((lesson.figures, chosen, weight))
+            blend.learn(*self._taught[int(self._random.integers(len(self._taught)))])
 
     def _measure(self, query: Query, rows: Rows) -> Floats:
         figures = np.zeros((self._blocks[-1].stop, len(rows)), np.float32)
@@ -74,4 +85,5 @@ class Default:
                 signal.measure(query, candidates, figures[block])
         finally:
             self._shortlist.unmark(rows)
+        take_logs(figures[self._ratios])
         return figures

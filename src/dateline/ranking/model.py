@@ -1,5 +1,6 @@
 """The one interface of the models of `recommend`."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,7 +23,7 @@ class Model(Protocol):
     def pool(self) -> int | None:
         """How many of its proposals, those with the most votes, are scored for a short list. None for all."""
 
-    def propose(self, query: Query) -> Proposal | None:
+    def propose(self, query: Query) -> Sequence[Proposal] | None:
         """The articles that may be worth scoring, or None for all."""
 
     def scores(self, query: Query, rows: Rows) -> Scores:

@@ -46,7 +46,7 @@ class ReadNext:
     ) -> None:
         self._catalogue, self._activity, self._shortlist, self._desk = catalogue, activity, shortlist, desk
         self._reasons = Reasons(catalogue, activity, near.signal.reasons)
-        self._default = Default((*activity.signals, near.signal), activity.trends, shortlist, settings.seed)
+        self._default = Default(activity, near.signal, shortlist, settings.seed)
         self._baselines = MostRead(activity), AlsoRead(activity), Similar(activity), SessionKnn(activity)
         self.models: dict[str, Model] = dict(zip(MODELS, (self._default, *self._baselines), strict=False))
         """Those that are ready to answer."""
@@ -80,12 +80,12 @@ class ReadNext:
             due = (self._onward if query.history else self._arrivals).due(time)
             lesson = self._default.lesson(query) if due else None
         if lesson:
-            self._default.learn(lesson, row, weight)
+            self._default.learn(lesson, row, weight, revise=self._onward.spare)
             if query.history and self._trials.due(time):
                 self._try_baselines(query, row, weight)
 
     def _try_baselines(self, query: Query, row: int, weight: float) -> None:
-        rows = self._shortlist.eligible(query, self._default.propose(query)[0])
+        rows = self._shortlist.elected(query, self._default.propose(query), None)
         if (chosen := position_among(rows, row)) is not None:
             for baseline in self._baselines:
                 baseline.learn(query, rows, chosen, weight)
@@ -124,11 +124,11 @@ class ReadNext:
 
     def _candidates(self, model: Model, query: Query, count: int, among: Rows | None) -> Rows:
         """The articles to score, in order to choose `count`."""
-        proposal = model.propose(query) if among is None else None
-        rows = self._desk.allowed(query, self._shortlist.eligible(query, proposal[0] if proposal else among))
-        if proposal and model.pool:
-            return self._shortlist.strongest(rows, proposal, max(model.pool, _CANDIDATES_PER_ITEM * count))
-        return rows
+        proposals = model.propose(query) if among is None else None
+        if proposals is None:
+            return self._desk.allowed(query, self._shortlist.eligible(query, among))
+        pool = model.pool and max(model.pool, _CANDIDATES_PER_ITEM * count)
+        return self._shortlist.elected(query, proposals, pool, self._desk.expiries())
 
     def _topped_up(self, query: Query, rows: Rows, k: int) -> Rows:
         """Add the most read and the newest of the rest, so that a list is short only when the catalogue is."""

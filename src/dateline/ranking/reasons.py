@@ -38,12 +38,13 @@ class Reasons:
 
     def explain(self, query: Query, rows: Rows, grounds: Sequence[str]) -> list[str]:
         """A reason for each of `rows`."""
-        found: list[str | None] = [None] * len(rows)
-        for ground in grounds:
-            if all(found):
-                break
+        found, missing = [""] * len(rows), len(rows)
+        for ground in grounds if missing else ():
             for n, reason in enumerate(self._grounds[ground](query, rows)):
-                found[n] = found[n] or reason
+                if reason and not found[n]:
+                    found[n], missing = reason, missing - 1
+            if not missing:
+                return found
         return [reason or self.age(rows[n], query.now) for n, reason in enumerate(found)]
 
     def age(self, row: int, now: float) -> str:
@@ -98,16 +99,15 @@ class Reasons:
 
     def _section(self, query: Query, rows: Rows) -> Sequence[str | None]:
         articles = self._catalogue.articles
-        read = {articles[row].section for row in (*query.past.anchors, *query.history[-10:])}
-        sections = (articles[row].section for row in rows.tolist())
-        return [f"More from {section}" if section and section in read else None for section in sections]
+        read = {articles[row].section for row in (*query.past.anchors, *query.history[-10:])} - {None, ""}
+        return [f"More from {name}" if (name := articles[row].section) in read else None for row in rows.tolist()]
 
     def _taste(self, query: Query, rows: Rows) -> Sequence[str | None]:
         if not (query.history or query.past.anchors):
             return ()
-        embedding = self._activity.embedding
-        point = embedding.reader_vector(query._replace(place=None, labels=()))
-        return _from((embedding.article_vectors(rows) @ point).tolist(), 0.5, "Suits readers of the stories you read")
+        return _from(
+            self._activity.embedding.tastes(query, rows).tolist(), 0.5, "Suits readers of the stories you read"
+        )
 
 
 def _from(figures: list[float], bar: float, reason: str) -> list[str | None]:

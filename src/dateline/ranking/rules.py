@@ -82,11 +82,14 @@ class Desk:
             self._copies.publish(list(self._uncompared))
             self._uncompared.clear()
 
+    def expiries(self) -> Doubles | None:
+        """By row, until when `allowed` lets an article through; None if it lets all."""
+        return None if self.rules.max_age_days is None and not self.rules.linked_only else self._expires
+
     def allowed(self, query: Query, rows: Rows) -> Rows:
         """Those of some eligible articles that are not too old and have what a link needs."""
-        if self.rules.max_age_days is None and not self.rules.linked_only:
-            return rows
-        return rows.compress(self._expires.take(rows) >= query.now)
+        expiries = self.expiries()
+        return rows if expiries is None else rows.compress(expiries.take(rows) >= query.now)
 
     def reserved(self, query: Query, box: Box, k: int, among: Rows | None) -> list[Slot]:
         """The pins, and perhaps a new story, as far as the caps let them in."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from dateline.arrays import Doubles, Rows, kernel
 from dateline.ranking.baselines import Baseline
-from dateline.reading.query import REACH, Proposal, Query, equally, joined
+from dateline.reading.query import REACH, Proposal, Query, equally
 from dateline.reading.trends import HALF_LIVES, SCALES
 
 _HISTORY_FADE, _STEP_FADE, _BACKWARD = 0.15, 0.35, 0.2
@@ -28,10 +28,10 @@ class SessionKnn(Baseline):
         [(scale, scale - gap, worth) for scale, gap, worth in product((4, 2, 3, 5), (1, 2), (3, 1, 10))], float
     )
 
-    def propose(self, query: Query) -> Proposal:
+    def propose(self, query: Query) -> list[Proposal]:
         """What the neighbours read, and the leaders."""
         rows = np.ascontiguousarray(self._activity.neighbours.find(query).reads[:, 1])
-        return joined([equally(rows, 0), self._activity.trends.propose(query)])
+        return [equally(rows, 0), self._activity.trends.propose(query)]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         sessions, reads = self._activity.neighbours.find(query)

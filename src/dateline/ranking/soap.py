@@ -39,13 +39,10 @@ class Soap:
         turned = left.T @ gradient @ right
         self._momentum += (1 - _MOMENTUM) * (turned - self._momentum)
         self._squares += pace * (turned * turned + np.float32(1e-12) - self._squares)
-        direction: Floats = left @ (self._momentum / (np.sqrt(self._squares) + np.float32(1e-3))) @ right.T
-        return direction
+        return (left @ (self._momentum / (np.sqrt(self._squares) + 1e-3)) @ right.T).astype(np.float32)
 
     def _turn(self) -> None:
-        left, right = (
-            np.linalg.eigh(spread)[1].astype(np.float32) for spread in (self._left_spread, self._right_spread)
-        )
+        left, right = np.linalg.eigh(self._left_spread)[1], np.linalg.eigh(self._right_spread)[1]
         rows, columns = left.T @ self._left, self._right.T @ right
         self._momentum[:], self._squares[:] = rows @ self._momentum @ columns, rows**2 @ self._squares @ columns**2
-        self._left, self._right = left, right
+        self._left[:], self._right[:] = left, right

@@ -10,8 +10,8 @@ from dateline.reading.query import Query
 
 POOL = 100
 """How many of a model's best articles the dial chooses from, for a short list."""
-_FROM_THE_CROWD, _STRIDE, _LUCK, _APART = 0.9, 0.5, 0.8, 2.0
-_FIRST_SHARE, _ITEMS_TO_FULL = 0.25, 3
+_FROM_THE_CROWD, _STRIDE, _LUCK, _APART = 1.3, 0.5, 0.8, 1.7
+_FIRST_SHARE, _ITEMS_TO_FULL = 0.05, 4
 _DRAW_SECONDS = 600
 
 
@@ -20,7 +20,7 @@ def vary(activity: Activity, query: Query, rows: Rows, k: int, dial: float) -> t
 
     An article's worth starts as minus the log of its rank, so the dial means the same for every model. With each
     pick the reader's point has moved further, along a bearing drawn for this request. An article gains by lying that
-    way and by luck, and loses by being widely read and by being like an earlier pick. The first pick strays least.
+    way and by luck, and loses by being widely read and by being like an earlier pick. The first pick hardly strays.
     """
     positions = activity.embedding.article_vectors(rows)
     positions /= np.sqrt((positions * positions).sum(axis=1, keepdims=True)) + np.float32(1e-9)

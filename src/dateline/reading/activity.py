@@ -36,9 +36,14 @@ class Activity:
         self.latest_read = -np.inf
 
     @property
-    def signals(self) -> tuple[Signal, ...]:
-        """In the order in which the blend takes them."""
-        return self.trends, self.transitions, self.audiences, self.freshness, self.likeness, self.embedding, self.pairs
+    def ratios(self) -> tuple[Signal, ...]:
+        """The signals whose figures are ratios, of which the blend takes the logs."""
+        return self.trends, self.transitions, self.audiences, self.freshness
+
+    @property
+    def affinities(self) -> tuple[Signal, ...]:
+        """The signals whose figures the blend takes as they are."""
+        return self.likeness, self.embedding, self.pairs
 
     def time(self, now: float) -> float:
         """The site's own time, which moves when a story is read or published. An old log still has its trends."""

@@ -62,5 +62,5 @@ class Audiences:
         return self._tally.propose(self._keys(query), query.time)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
-        """Log lifts in each audience."""
+        """Lifts in each audience."""
         self._tally.lifts(self._keys(query), candidates, query.time, out)

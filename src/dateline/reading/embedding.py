@@ -78,6 +78,12 @@ class Embedding:
         """Wr."""
         return _point(self._vectors, *_terms(self._parts, *self._reader(query), query.path))
 
+    def tastes(self, query: Query, rows: Rows) -> Floats:
+        """f(r, a) for a reader known only by what they have read."""
+        out, (anchors, fades, _) = np.zeros((1, len(rows)), np.float32), query.past
+        _affinities(self._vectors, self._parts, np.array(anchors, np.int32), 0, np.array(fades), query.path, rows, out)
+        return out.ravel()
+
     def article_vectors(self, rows: Rows) -> Floats:
         """Aa for each article."""
         return _positions(self._vectors, self._parts, rows)
@@ -143,12 +149,16 @@ def _affinities(
     vectors: Floats, parts: Rows, known: Rows, labels: int, fades: Doubles, path: Rows, rows: Rows, out: Floats
 ) -> None:
     slots, weights = _terms(parts, known, labels, fades, path)
-    point, positions = _point(vectors, slots, weights), _positions(vectors, parts, rows)
-    for n in range(len(rows)):
-        total = np.float32(0)
-        for d in range(len(point)):
-            total += positions[n, d] * point[d]
-        out[0, n] = total
+    point = _point(vectors, slots, weights)
+    for part in range(parts.shape[1]):
+        weight = _part_weight(part)
+        for n in range(len(rows)):
+            slot = np.uint32(parts[np.uint32(rows[n]), part])
+            if slot:
+                total = np.float32(0)
+                for d in range(len(point)):
+                    total += vectors[_ARTICLE, slot, d] * point[d]
+                out[0, n] += weight * total
 
 
 @kernel

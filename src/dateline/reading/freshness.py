@@ -3,7 +3,6 @@
 import numpy as np
 
 from dateline.arrays import Doubles, Floats, Rows, grown, kernel
-from dateline.reading.logs import take_logs
 from dateline.reading.query import Candidates, Proposal, Query
 
 _VOTES = (0.002 / np.arange(30, 10, -1)).astype(np.float32)
@@ -42,12 +41,14 @@ class Freshness:
         if not self._sorted:
             self._order[:size] = np.argsort(self.born[:size], kind="stable")
             self._ordered_times[:size], self._sorted = self.born[self._order[:size]], True
-        all_out = not size or self._ordered_times[size - 1] <= now
+        all_out = not size or self._ordered_times.item(size - 1) <= now
         end = size if all_out else int(self._ordered_times[:size].searchsorted(now, "right"))
         return self._order[0 if count is None else max(0, end - count) : end]
 
     def latest(self, now: float) -> float:
         """The time of the last birth by `now`."""
+        if self._sorted and self._size and (last := self._ordered_times.item(self._size - 1)) <= now:
+            return last
         rows = self.newest(now, 1)
         return float(self.born[rows[0]]) if len(rows) else -np.inf
 
@@ -57,10 +58,9 @@ class Freshness:
         return rows, _VOTES[len(_VOTES) - len(rows) :]
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
-        """The logs of the age, of how far it is from that of the reader's last article, and of that article's."""
-        last = self.born[query.history[-1]] if query.history else query.time
+        """The age, how far it is from that of the reader's last article, and that article's."""
+        last = self.born.item(query.history[-1]) if query.history else query.time
         _spans(self.born, candidates.rows, last, query.time, out)
-        take_logs(out)
 
 
 @kernel

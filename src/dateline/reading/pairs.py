@@ -41,7 +41,7 @@ class Pairs:
         """Learn that the reader took the first of `rows`."""
         if not query.history:
             return
-        _step(self._table, _cues(query.path, self._likeness.sections, _codes(query.place, query.labels)), rows, weight)
+        _step(self._table, query.path, self._likeness.sections, _codes(query.place, query.labels), rows, weight)
         self._reads += 1
         part, rest = divmod(self._reads % _READS_A_SWEEP, _READS_A_SWEEP // _PARTS_OF_A_SWEEP)
         if not rest:
@@ -56,7 +56,7 @@ class Pairs:
         """The sums over the cues of the path, of the place and of the context."""
         if query.history:
             codes = _codes(query.place, query.labels)
-            _sums(self._table, _cues(query.path, self._likeness.sections, codes), candidates.rows, out)
+            _sums(self._table, query.path, self._likeness.sections, codes, candidates.rows, out)
 
 
 @lru_cache(maxsize=4_096)
@@ -93,7 +93,8 @@ def _cues(path: Rows, sections: Rows, codes: Codes) -> Floats:
 
 
 @kernel
-def _sums(table: Floats, cues: Floats, rows: Rows, out: Floats) -> None:
+def _sums(table: Floats, path: Rows, sections: Rows, codes: Codes, rows: Rows, out: Floats) -> None:
+    cues = _cues(path, sections, codes)
     for cue in range(len(cues)):
         start, figure, worth = int(cues[cue, 0]), np.uint32(cues[cue, 1]), cues[cue, 2]
         for n in range(len(rows)):
@@ -101,9 +102,9 @@ def _sums(table: Floats, cues: Floats, rows: Rows, out: Floats) -> None:
 
 
 @kernel
-def _step(table: Floats, cues: Floats, rows: Rows, weight: float) -> None:
-    sums, total = np.zeros((3, len(rows)), np.float32), 0.0
-    _sums(table, cues, rows, sums)
+def _step(table: Floats, path: Rows, sections: Rows, codes: Codes, rows: Rows, weight: float) -> None:
+    cues, sums, total = _cues(path, sections, codes), np.zeros((3, len(rows)), np.float32), 0.0
+    _sums(table, path, sections, codes, rows, sums)
     for n in range(len(rows)):
         sums[0, n] = np.exp(min(max(sums[0, n] + sums[1, n] + sums[2, n], -30.0), 30.0))
         total += sums[0, n]

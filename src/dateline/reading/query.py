@@ -1,6 +1,6 @@
 """What a model is asked, and the interface through which it answers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,12 +13,6 @@ REACH = 8
 Proposal = tuple[Rows, Floats]
 """Articles, and for each a vote: a rough chance that it is read next. They may repeat, and need not be eligible."""
 NOTHING: Proposal = np.zeros(0, np.int32), np.zeros(0, np.float32)
-
-
-def joined(proposals: Iterable[Proposal]) -> Proposal:
-    """Several proposals as one."""
-    rows, votes = zip(*[proposal for proposal in proposals if proposal is not NOTHING] or [NOTHING], strict=True)
-    return np.concatenate(rows), np.concatenate(votes)
 
 
 def equally(rows: Rows, vote: float) -> Proposal:

@@ -1,13 +1,11 @@
 """Decayed counts of the articles that go with a key, in bounded memory."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from dateline.arrays import Doubles, Floats, Rows, kernel
-from dateline.reading.logs import take_logs
 from dateline.reading.query import Candidates, Proposal
 from dateline.reading.slots import Slots
 from dateline.reading.trends import COLUMNS, HALF_LIVES, SCALES
@@ -20,6 +18,8 @@ _DOUBT = 5.0
 _LEAST_VOTE = 2e-5
 _LARGEST_EXPONENT = 40
 _RATE, _KIND, _LIKE, _VOTE = range(4)
+_NONE = (-1,) * 6
+"""As long as the most roles."""
 _GROUP, _WEIGHT, _ROLE_VOTE = range(3)
 
 Event = tuple[Hashable, int, int, float]
@@ -76,17 +76,19 @@ class Tally:
         if flat:
             _add(self._rows, self._counts, self._origins, self._plan, np.array(flat, np.float64), time)
 
-    def _found(self, keys: Iterable[Hashable]) -> Rows:
-        return np.fromiter(map(self._slots.numbers.get, keys, repeat(-1)), np.int32)
+    def _found(self, keys: Sequence[Hashable]) -> tuple[int, ...]:
+        """Slots, or -1. A tuple is quicker to make than an array, and Numba compiles once if its length is fixed."""
+        return (*map(self._slots.numbers.get, keys, _NONE), *_NONE[len(keys) :])
 
     def articles(self, key: Hashable) -> Rows:
         """All that a key holds."""
         slot = self._slots.numbers.get(key)
         return np.zeros(0, np.int32) if slot is None else self._rows[slot, : self._rows[slot, -1]].copy()
 
-    def propose(self, keys: Iterable[Hashable], time: float) -> Proposal:
+    def propose(self, keys: Sequence[Hashable], time: float) -> Proposal:
         """The articles of `keys`, at most one for each role, with votes for their shares of the columns."""
-        return _votes(self._rows, self._counts, self._origins, self._plan, self._roles, self._found(keys), time)
+        found = self._found(keys)
+        return _votes(self._rows, self._counts, self._origins, self._plan, self._roles, found, time)
 
     def column(self, name: str, key: Hashable, rows: Rows, time: float) -> Floats:
         """One column of a key: each article's count, and then the total."""
@@ -94,12 +96,11 @@ class Tally:
             return np.zeros(len(rows) + 1, np.float32)
         return _column(self._rows, self._counts, self._origins, self._plan, slot, self.names.index(name), rows, time)
 
-    def lifts(self, keys: Iterable[Hashable], candidates: Candidates, time: float, out: Floats) -> None:
-        """For each group, write log (count + s) / (expected count + s) by column, then how much evidence there is."""
+    def lifts(self, keys: Sequence[Hashable], candidates: Candidates, time: float, out: Floats) -> None:
+        """For each group, write (count + s) / (expected count + s) by column, then how much evidence there is."""
         rows, counts, found = self._rows, self._counts, self._found(keys)
         _, position, shares = candidates
         _lifts(rows, counts, self._origins, self._plan, self._roles, found, time, position, shares, out)
-        take_logs(out)
 
 
 @kernel
@@ -150,11 +151,11 @@ def _add(rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, events: Do
 
 @kernel
 def _votes(
-    rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, roles: Doubles, slots: Rows, time: float
+    rows: Rows, counts: Floats, origins: Doubles, plan: Doubles, roles: Doubles, slots: tuple[int, ...], time: float
 ) -> Proposal:
     width, size = rows.shape[1] - 1, 0
     proposed, votes = np.empty(len(slots) * width, np.int32), np.empty(len(slots) * width, np.float32)
-    for role in range(min(len(slots), len(roles))):
+    for role in range(len(roles)):
         slot, first = slots[role], size
         if slot < 0 or not roles[role, _ROLE_VOTE]:
             continue
@@ -194,7 +195,7 @@ def _lifts(
     origins: Doubles,
     plan: Doubles,
     roles: Doubles,
-    slots: Rows,
+    slots: tuple[int, ...],
     time: float,
     position: Rows,
     shares: Floats,
@@ -202,7 +203,7 @@ def _lifts(
 ) -> None:
     width, figures, smoothing = rows.shape[1] - 1, len(plan), np.float32(_SMOOTHING)
     totals, hits = np.zeros(len(out), np.float32), np.empty((width + 1, 2), np.uint32)
-    for role in range(min(len(slots), len(roles))):
+    for role in range(len(roles)):
         slot, first, size = slots[role], int(roles[role, _GROUP]) * figures, 0
         if slot < 0:
             continue

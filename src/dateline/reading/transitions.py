@@ -52,7 +52,7 @@ class Transitions:
         return self._tally.propose(_sources(query), query.time)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
-        """Log lifts given the last article, then given those before it."""
+        """Lifts given the last article, then given those before it."""
         self._tally.lifts(_sources(query), candidates, query.time, out)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dateline.arrays import Doubles, Floats, Rows, grown, kernel
-from dateline.reading.logs import take_logs
 from dateline.reading.query import Candidates, Proposal, Query
 
 SCALES = ("2 min", "10 min", "40 min", "3 h", "11 h", "2 d", "7 d")
@@ -99,10 +98,9 @@ class Trends:
         return self._leaders[: len(self._seat)], self._votes[: len(self._seat)]
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
-        """Log counts against a typical candidate's, then how busy the site and the reader's last article are."""
+        """Counts against a typical candidate's, then how busy the site and the reader's last article are."""
         last = query.history[-1] if query.history else -1
         _ratios(self._counts, self._stamps, candidates.shares, last, query.time, out)
-        take_logs(out)
 
 
 @kernel
