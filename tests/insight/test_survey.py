@@ -101,6 +101,9 @@ def test_new_sites_with_bare_articles(store, count, stories):
     (engine := Engine()).observe(reads)
     for _ in range(2):
         survey.survey(engine, reads, store.notes)
+        assert (
+            len({point[:2] for point in survey.MAP.get(store.notes).values()}) >= len(survey.MAP.get(store.notes)) / 2
+        )
     assert all(audience.readers >= FEWEST_READERS for audience in survey.AUDIENCES.get(store.notes))
     assert np.isfinite(list(survey.MAP.get(store.notes).values())).all()
     assert bool(survey.MAP.get(store.notes)) == (stories > 1)

@@ -35,10 +35,10 @@ class Editor(httpx.Client):
 
 @pytest.fixture(scope="package")
 def _surveyed(tmp_path_factory, newspaper):
-    """The generated newspaper, moved to end now. Every Sport headline, and that section's name, is markup."""
+    """The generated newspaper, moved to end now. Every headline and section begins with markup."""
     folder, shift = tmp_path_factory.mktemp("site"), datetime.now(UTC) - newspaper.reads[-1].time
     articles = [replace(article, published=article.published + shift) for article in newspaper.articles]
-    articles = [replace(a, title=f"{MARKUP} {a.id}", section=MARKUP) if a.section == "Sport" else a for a in articles]
+    articles = [replace(a, title=f"{MARKUP} {a.id} {a.title}", section=f"{MARKUP} {a.section}") for a in articles]
     batch = Batch().edit(map(Published, articles), "import")
     for read in newspaper.reads:
         batch.add(WasRead(replace(read, time=read.time + shift), imported=True))

@@ -51,9 +51,10 @@ def test_every_page_fits_a_tablet_and_keeps_text_as_text(visit, site, markup):
 
 def test_the_map_can_be_searched_zoomed_and_followed(visit, site, markup):
     go(page := visit(site), "Map")
-    page.fill("#search", "ONERROR")
+    page.fill("#search", "ONERROR crime")
     found = page.locator("#found .headline")
-    assert {title.rpartition(" ")[0] for title in found.all_text_contents()} == {markup}
+    assert {title.partition(" story-")[0] for title in found.all_text_contents()} == {markup}
+    assert all("Crime" in detail for detail in page.locator("#found small").all_text_contents())
 
     title = found.first.text_content()
     found.first.click()

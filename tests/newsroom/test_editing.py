@@ -78,17 +78,15 @@ def test_a_pin_ends_by_the_editors_clock(site, editor, newspaper):
 
 @pytest.mark.parametrize(("action", "undo"), [("take-down", "restore"), ("embargo", "lift")])
 def test_a_story_that_is_taken_out_leaves_every_page_at_once(editor, store, newspaper, markup, action, undo):
-    sport = {article.id for article in newspaper.articles if article.section == "Sport"}
-    id = next(
-        id for audience in survey.AUDIENCES.get(store.notes) for id in audience.portrait.stories[:3] if id in sport
-    )
+    id = survey.AUDIENCES.get(store.notes)[0].portrait.stories[0]
+    headline = next(f"{markup} {id} {article.title}" for article in newspaper.articles if article.id == id)
     pages = ["map", "audiences", "audiences.csv", f"preview?read={id}"]
 
     def showing():
         return [page for page in [*pages, "places", "../newsroom"] if re.search(rf"\$ {id}\b", editor.get(page).text)]
 
     assert showing()[:4] == pages
-    editor.submit("rules", action=action, story=f"{markup} {id}", until=f"{NEXT_YEAR}-06-01T12:00").raise_for_status()
+    editor.submit("rules", action=action, story=headline, until=f"{NEXT_YEAR}-06-01T12:00").raise_for_status()
     assert showing() == []
     editor.submit("rules", action=undo, story=id)
     assert showing()[:4] == pages

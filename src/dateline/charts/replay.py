@@ -39,6 +39,7 @@ def trade_offs(panels: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]]
             axes.plot(*np.array(points).T, marker=marker, markersize=4, color=colour, label=name)
         axes.axhline(baseline, color=_INK, linestyle="--", linewidth=1, label="Most read")
         axes.set_xlabel(breadth, color=_INK)
+        axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     grid[0].set_ylabel(gain, color=_INK)

@@ -158,7 +158,7 @@ def _position(readership: Readership, layout: Layout, chosen: Flags) -> tuple[fl
     if not stories:
         return None
     points = np.array([layout[readership.articles[n].id] for n in stories])
-    reach = 0.1 * np.ptp(np.array(list(layout.values())), axis=0).max()
+    reach = 0.1 * np.ptp(np.array(list(layout.values())), axis=0).max() or 1
     pull = np.exp(-((cdist(points, points) / reach) ** 2)) * weights[stories]
     x, y = np.average(points, axis=0, weights=pull[pull.sum(axis=1).argmax()]).round(2).tolist()
     return x, y

@@ -38,14 +38,16 @@ def lay_out(ids: Sequence[str], vectors: Doubles, earlier: Layout | None = None)
     # Stories that nobody has read onward from can share one point, and t-SNE cannot part those.
     vectors = vectors + np.random.default_rng(0).normal(0, 1e-3, vectors.shape)
     affinities = affinity.PerplexityBasedNN(vectors, min(_PERPLEXITY, (len(ids) - 1) // 3), method="exact")
-    kept = np.array([id in earlier for id in ids])
+    kept, tightness = np.array([id in earlier for id in ids]), min(1.2, 1 + len(ids) / 1_000)
     if kept.sum() < _FEWEST_KEPT:
         start = TSNEEmbedding(initialization.pca(vectors, random_state=0), affinities, negative_gradient_method="bh")
-        points = np.asarray(start.optimize(150, exaggeration=12, momentum=0.5).optimize(400, exaggeration=1.2))
+        # On a small map, the usual exaggeration of 12 pulls every story into one point.
+        gathered = start.optimize(150, exaggeration=min(12, 1 + len(ids) / 50), momentum=0.5)
+        points = np.asarray(gathered.optimize(400, exaggeration=tightness))
     else:
         before = np.array([earlier[id] for id in ids if id in earlier])
         start = TSNEEmbedding(_beside(vectors, kept, before), affinities, negative_gradient_method="bh")
-        points = np.asarray(start.optimize(120, exaggeration=1.2, momentum=0.5, learning_rate=len(ids) / 12))
+        points = np.asarray(start.optimize(120, exaggeration=tightness, momentum=0.5, learning_rate=len(ids) / 12))
         points = points - points[kept].mean(axis=0)
         points = points @ orthogonal_procrustes(points[kept], before - before.mean(axis=0))[0] + before.mean(axis=0)
     return dict(zip(ids, points.round(2).tolist(), strict=True))
