@@ -16,6 +16,8 @@ from dateline.reading.query import NOTHING, Candidates, Proposal, Query, equally
 from dateline.reading.trends import COLUMNS
 
 _PRIOR = {"closeness": 3.0, "setting": 0.0, "age": -0.7, "local reads": 0.4, "local lift": 0.3, "site reads": 0.0}
+_LOCAL_BIAS = 1.5
+"""Closeness counts for this much more than reads say it should, or the box would drift towards most read."""
 _MOST_TIED = 1_000
 _NEWEST_UNPLACED = 2_000
 _NEWEST_FOR_READ_NEXT = 500
@@ -44,7 +46,9 @@ class DefaultNear:
 
     def scores(self, site: Site, query: Query, rows: Rows) -> Floats:
         """Higher is better."""
-        return self._blend.scores(self._measure(site, query, rows))
+        figures = self._measure(site, query, rows)
+        scores: Floats = self._blend.scores(figures) + np.float32(_LOCAL_BIAS) * figures[0]
+        return scores
 
     def reasons(self, site: Site, query: Query, rows: Rows) -> list[str]:
         """Each article's tie to the place."""
