@@ -14,7 +14,7 @@ for (const { section, reads } of stories) if (section) readsOf.set(section, (rea
 const sections = [...readsOf.keys()].sort((a, b) => readsOf.get(b) - readsOf.get(a)).slice(0, data.colours.length - 1).sort();
 for (const story of stories) {
   story.group = sections.indexOf(story.section);
-  story.fill_color = data.colours.at(story.group);
+  story.fill_color = data.colours.at(sections.length ? story.group : 0);
   story.size = smallest + 18 * (story.reads / mostReads) ** 0.6;
   story.words = fold(`${story.title} ${story.section ?? ""}`);
 }
