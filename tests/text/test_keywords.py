@@ -19,6 +19,7 @@ def test_similarity_is_the_cosine_of_tf_idf(bodies):
     keywords.publish(rows.tolist())
     counts = corpus.counts(rows).toarray()
     vectors = np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0) * corpus.idf()
+    vectors[:, (counts > 0).sum(axis=0) == 1] *= (len(bodies) + 100) / (len(bodies) + 200)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     source = vectors[1] + 0.5 * vectors[0]
     assert keywords.similarity([0, 1], 0.5, rows) == pytest.approx(vectors @ source / np.linalg.norm(source), abs=1e-4)

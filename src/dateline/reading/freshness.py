@@ -13,7 +13,7 @@ _OLDEST = 3650 * 86_400.0
 class Freshness:
     """Articles in order of birth: their publication, or for an undated one, the site's time when it arrived."""
 
-    prior = {"freshness: age": -0.6, "freshness: gap": 0.0, "freshness: last age": 0.0}
+    prior = {"freshness: age": -0.2, "freshness: gap": 0.0, "freshness: last age": 0.0, "freshness: days": -0.6}
 
     def __init__(self) -> None:
         self.born: Doubles = np.zeros(0)
@@ -58,7 +58,7 @@ class Freshness:
         return rows, _VOTES[len(_VOTES) - len(rows) :]
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
-        """The age, how far it is from that of the reader's last article, and that article's."""
+        """The age, how far it is from the reader's last article's, that article's, and the age without its minutes."""
         last = self.born.item(query.history[-1]) if query.history else query.time
         _spans(self.born, candidates.rows, last, query.time, out)
 
@@ -73,4 +73,4 @@ def _spans(born: Doubles, rows: Rows, last: float, time: float, out: Floats) -> 
     for n in range(len(rows)):
         out[0, n] = _span(born[rows[n]], time)
         out[1, n] = _span(born[rows[n]], last) if last > -np.inf else 1.0
-        out[2, n] = np.sqrt(_span(last, time))
+        out[2, n], out[3, n] = np.sqrt(_span(last, time)), out[0, n] + 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dateline.arrays import Floats, Rows, grown
+from dateline.arrays import Flags, Floats, Rows, grown
 from dateline.text.words import stems
 
 
@@ -53,6 +53,11 @@ class Corpus:
         """The smoothed inverse document frequency of some terms, or of all."""
         frequency = self._frequency[: len(self.vocabulary)] if terms is None else self._frequency[terms]
         return np.log((len(self.bags) + 1) / (frequency + 0.5), dtype=np.float32)
+
+    def is_unshared(self, terms: Rows) -> Flags:
+        """Whether each term is in only one article."""
+        unshared: Flags = self._frequency[terms] == 1
+        return unshared
 
     def counts(self, rows: Iterable[int], *, title: float = 1, body: float = 1) -> sparse.csr_array:
         """Articles by terms: the counts in the title times `title`, plus those in the body times `body`."""

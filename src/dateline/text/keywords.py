@@ -10,6 +10,7 @@ from dateline.text.corpus import Corpus
 
 WIDTH = 40
 _TITLE_WEIGHT = 3
+_FEW_ARTICLES = 200
 _GROWTH_BETWEEN_REWEIGHINGS = 1.5
 
 
@@ -54,6 +55,9 @@ class Keywords:
         self._row, self._terms = grown(self._row, self._size), grown(self._terms, self._size)
         self._weights, self._older = grown(self._weights, self._size), grown(self._older, self._size)
         weights = (1 + np.log(_TITLE_WEIGHT * bag.in_title + bag.in_body)) * self._corpus.idf(bag.terms)
+        # Among a few articles most words occur once, and would crowd out those that can match another article.
+        texts = len(self._corpus.bags)
+        weights[self._corpus.is_unshared(bag.terms)] *= (texts + _FEW_ARTICLES / 2) / (texts + _FEW_ARTICLES)
         best = top(weights, WIDTH)
         terms, size = bag.terms[best], len(best)
         self._entry[row], self._row[entry], self._weights[entry] = entry, row, 0
