@@ -2,8 +2,8 @@
 
     python benchmarks/cluster.py READS.parquet DUMP.xml.bz2
 
-The log is written out as a CSV file for each six hours, with readers and no sessions. The dump's pages are repeated under
-other titles. The scheduler, the workers and this script all share one machine.
+The log is written out as a CSV file for each six hours, with readers and no sessions. The dump's pages are repeated
+under other titles. The scheduler, the workers and this script all share one machine.
 """
 
 import bz2

@@ -1,8 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from real_parts import Server, start_postgresql
+from playwright.sync_api import sync_playwright
+from real_parts import BROWSER, Server, start_postgresql
 
 from dateline import Engine
 from dateline.demo.newspaper import generate
@@ -64,6 +66,17 @@ def serve(tmp_path_factory):
 def serve_for_module(tmp_path_factory):
     """Starts real server processes, which end with the module."""
     yield from _servers(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session, since Playwright holds the thread's event loop while it runs."""
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        path, ignored = shutil.which("chromium"), ["--disable-back-forward-cache"]
+        flags = [f"--user-agent={BROWSER}"]
+        yield playwright.chromium.launch(executable_path=path, args=flags, ignore_default_args=ignored)
 
 
 def pytest_sessionfinish(session):

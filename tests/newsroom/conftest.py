@@ -1,5 +1,4 @@
 import re
-import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -79,13 +78,3 @@ def editor(stranger):
     with stranger() as client:
         client.sign_in().raise_for_status()
         yield client
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

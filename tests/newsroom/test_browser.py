@@ -6,10 +6,10 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
-def visit(chromium):
+def visit(browser):
     """Signs in on a tablet. Any error in the console, dialogue, or request to another host fails the test."""
     troubles = []
-    context = chromium.new_context(viewport={"width": 820, "height": 1180}, timezone_id="America/Sao_Paulo")
+    context = browser.new_context(viewport={"width": 820, "height": 1180}, timezone_id="America/Sao_Paulo")
     context.set_default_timeout(90_000)
 
     def open_page(server):

@@ -239,6 +239,13 @@ def test_an_experiment_splits_consenting_sessions_and_counts_the_rest(server):
     assert len({tuple(server.ids(history="first", session=session)) for session in lists}) == 1
 
 
+def test_near_you_shows_in_every_arm_or_in_none(server):
+    experiment = server.admin.post("/v1/experiments", json={"name": "Local", "box": "near"}).json()
+    assert len({tuple(server.ids("near", place="Otley", session=n)) for n in range(20)}) == 2
+    assert not any(server.ids("near", place="Inverness", session=n) for n in range(20))
+    server.admin.delete(f"/v1/experiments/{experiment['id']}").raise_for_status()
+
+
 def test_metrics_count_requests(server):
     def answered():
         families = text_string_to_metric_families(server.admin.get("/metrics").text)

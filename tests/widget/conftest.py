@@ -1,6 +1,5 @@
 """Real Chromium, a real Dateline, and a newspaper on another origin under a strict content security policy."""
 
-import shutil
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -8,8 +7,7 @@ from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import sync_playwright
-from real_parts import BROWSER, Server
+from real_parts import Server
 
 from dateline.store.events import BoxUsed, WasRead
 from dateline.store.site_store import Store
@@ -103,17 +101,6 @@ class Paper:
 
     def uses(self, count):
         return self._awaited(BoxUsed, count)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Not for the session, since Playwright holds the thread's event loop while it runs."""
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        path, ignored = shutil.which("chromium"), ["--disable-back-forward-cache"]
-        flags = [f"--user-agent={BROWSER}"]
-        yield playwright.chromium.launch(executable_path=path, args=flags, ignore_default_args=ignored)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dateline.cli.site import Cluster
+from dateline.cli import options
 from dateline.cli.terminal import console, progress_bars
 from dateline.workers import cluster
 
@@ -28,7 +28,7 @@ def build(
     workers: Annotated[
         int | None, typer.Option(min=1, max=256, help="How many cores to use.", show_default="all")
     ] = None,
-    address: Cluster = None,
+    address: options.Cluster = None,
 ) -> None:
     """Build a concept base from a Wikipedia dump."""
     from dateline.sources.wikipedia import build_base

@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from dateline.cli.site import Cluster, site_settings
+from dateline.cli import options
+from dateline.cli.site import site_settings
 from dateline.cli.terminal import console, progress_bars
 from dateline.errors import InputError
 from dateline.settings import Settings
 from dateline.workers import cluster
 
-_FILES, _REPLAY, _WINDOWS = "Reading the files", "The live and hourly protocols", "The windows protocol"
+_REPLAY, _WINDOWS = "The live and hourly protocols", "The windows protocol"
 
 
 def evaluate(
@@ -31,31 +32,20 @@ def evaluate(
         Path | None,
         Option("--settings", metavar="PATH", help="A site's TOML file or data folder. Shows what its rules cost."),
     ] = None,
-    address: Cluster = None,
+    address: options.Cluster = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     page: Annotated[
         Path | None, Option("--report", metavar="FILE.html", help="Also write one page to send to an editor.")
     ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="ROLE=NAME", help="Name a log's column, such as article=story_ref.", rich_help_panel=_FILES),
-    ] = None,
-    context: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Learn from this column too.", rich_help_panel=_FILES)
-    ] = None,
-    event: Annotated[
-        str | None, Option(metavar="NAME", help="The event that is a read, if not a page view.", rich_help_panel=_FILES)
-    ] = None,
-    zone: Annotated[str, Option(help="The zone of times that state none.", rich_help_panel=_FILES)] = "UTC",
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2024.", rich_help_panel=_FILES)
-    ] = None,
+    column: options.Columns = None,
+    context: options.Context = None,
+    event: options.Event = None,
+    zone: options.Zone = "UTC",
+    date_order: options.DateOrder = None,
     articles: Annotated[
         list[Path] | None, Option(help="A file or folder of the articles' text.", rich_help_panel=_REPLAY)
     ] = None,
-    article_column: Annotated[
-        list[str] | None, Option(metavar="ROLE=NAME", help="Name a column of the articles.", rich_help_panel=_REPLAY)
-    ] = None,
+    article_column: options.ArticleColumns = None,
     language: Annotated[
         str | None, Option(help="Of the articles; English by default.", rich_help_panel=_REPLAY)
     ] = None,
@@ -110,11 +100,11 @@ def evaluate(
     engine = Engine(settings=settings)
 
     with progress_bars() as progress, cluster(address) as workers:
-        names = named_columns(article_column)
+        names = options.named_columns(article_column)
         stories = read_articles(articles, columns=names, zone=zone, date_order=date_order) if articles else []
         log = read_clicks(
             logs,
-            columns=named_columns(column),
+            columns=options.named_columns(column),
             context=context or (),
             event=event,
             zone=zone,
@@ -159,15 +149,6 @@ def evaluate(
 
         page.write_text(report_page(result, engine, zone), encoding="utf-8")
         console(stderr=True).print(f"Wrote {page}")
-
-
-def named_columns(pairs: list[str] | None) -> dict[str, str]:
-    """Flags of the form ROLE=NAME, as names by role."""
-    parts = [pair.partition("=") for pair in pairs or ()]
-    for role, equals, _ in parts:
-        if not equals:
-            raise InputError(f"{role!r} does not name a column; write ROLE=NAME, such as section=desk")
-    return {role.strip().lower(): name for role, _, name in parts}
 
 
 def _refuse_unused(protocol: str, **flags: object) -> None:

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from dateline.cli.evaluate import named_columns
+from dateline.cli import options
 from dateline.cli.terminal import console, progress_bars
 from dateline.errors import InputError
 from dateline.records import Article
@@ -16,7 +16,7 @@ from dateline.settings import PlaceSettings, Settings
 if TYPE_CHECKING:
     from dateline.sources.clicks import ClickLog
 
-_FILES, _SITE = "Reading the files", "The site"
+_SITE = "The site"
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -42,19 +42,11 @@ def evaluate_near(
     neighbourhoods: Annotated[
         Path | None, Option(metavar="FILE", help="A CSV file of the site's own places.", rich_help_panel=_SITE)
     ] = None,
-    article_column: Annotated[
-        list[str] | None, Option(metavar="ROLE=NAME", help="Name a column of the articles.", rich_help_panel=_FILES)
-    ] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="ROLE=NAME", help="Name a column of the log.", rich_help_panel=_FILES)
-    ] = None,
-    event: Annotated[
-        str | None, Option(metavar="NAME", help="The event that is a read, if not a page view.", rich_help_panel=_FILES)
-    ] = None,
-    zone: Annotated[str, Option(help="The zone of times that state none.", rich_help_panel=_FILES)] = "UTC",
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2024.", rich_help_panel=_FILES)
-    ] = None,
+    article_column: options.ArticleColumns = None,
+    column: options.Columns = None,
+    event: options.Event = None,
+    zone: options.Zone = "UTC",
+    date_order: options.DateOrder = None,
 ) -> None:
     """Hold out 15% of the articles, and measure how well each model of Near you ranks them for their places."""
     from dateline.cli import near_scores
@@ -71,12 +63,14 @@ def evaluate_near(
     places = PlaceSettings(home=home, neighbourhoods=read_neighbourhoods(neighbourhoods) if neighbourhoods else ())
 
     with progress_bars() as progress:
-        stories = read_articles(articles, columns=named_columns(article_column), zone=zone, date_order=date_order)
+        stories = read_articles(
+            articles, columns=options.named_columns(article_column), zone=zone, date_order=date_order
+        )
         log = None
         if reads:
             log = read_clicks(
                 reads,
-                columns=named_columns(column),
+                columns=options.named_columns(column),
                 event=event,
                 zone=zone,
                 date_order=date_order,

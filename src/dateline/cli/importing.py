@@ -7,12 +7,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from dateline.cli.evaluate import named_columns
-from dateline.cli.site import Cluster, Data, SettingsFile, open_store
+from dateline.cli import options
+from dateline.cli.site import Data, SettingsFile, open_store
 from dateline.cli.terminal import console, progress_bars
 from dateline.workers import cluster
-
-_FILES = "Reading the files"
 
 
 def import_files(
@@ -21,38 +19,27 @@ def import_files(
     ],
     data: Data,
     settings_file: SettingsFile = None,
-    address: Cluster = None,
+    address: options.Cluster = None,
     as_json: Annotated[bool, Option("--json", help="Print the counts as JSON.")] = False,
     kind: Annotated[
         Literal["articles", "feed", "log"] | None,
-        Option(help="What the files hold, if their content misleads.", rich_help_panel=_FILES),
+        Option(help="What the files hold, if their content misleads.", rich_help_panel=options.FILES),
     ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="ROLE=NAME", help="Name a log's column, such as article=story_ref.", rich_help_panel=_FILES),
-    ] = None,
-    article_column: Annotated[
-        list[str] | None, Option(metavar="ROLE=NAME", help="Name a column of the articles.", rich_help_panel=_FILES)
-    ] = None,
-    context: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Learn from this column too.", rich_help_panel=_FILES)
-    ] = None,
-    event: Annotated[
-        str | None, Option(metavar="NAME", help="The event that is a read, if not a page view.", rich_help_panel=_FILES)
-    ] = None,
-    zone: Annotated[str, Option(help="The zone of times that state none.", rich_help_panel=_FILES)] = "UTC",
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2024.", rich_help_panel=_FILES)
-    ] = None,
+    column: options.Columns = None,
+    article_column: options.ArticleColumns = None,
+    context: options.Context = None,
+    event: options.Event = None,
+    zone: options.Zone = "UTC",
+    date_order: options.DateOrder = None,
 ) -> None:
     """Add articles, feeds and logs to a site, even while it serves. Importing twice counts once."""
     from dateline.places import Locator
     from dateline.server.config import load_config
     from dateline.store import importing
 
-    options = importing.ImportOptions(
-        columns=named_columns(column),
-        article_columns=named_columns(article_column),
+    how = importing.ImportOptions(
+        columns=options.named_columns(column),
+        article_columns=options.named_columns(article_column),
         context=context or (),
         event=event,
         zone=zone,
@@ -61,8 +48,8 @@ def import_files(
     )
     locator = Locator(load_config(data, settings_file).places)
     with open_store(data, settings_file) as store, progress_bars() as progress, cluster(address) as workers:
-        options = replace(options, workers=workers)
-        result = importing.import_files(store, files, options, locator=locator, progress=progress)
+        how = replace(how, workers=workers)
+        result = importing.import_files(store, files, how, locator=locator, progress=progress)
     if as_json:
         print(json.dumps({item.name: getattr(result, item.name) for item in fields(result)}, indent=2))
         return

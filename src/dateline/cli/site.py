@@ -14,9 +14,6 @@ Data = Annotated[Path, Option("--data", metavar="DIR", help="The site's data fol
 SettingsFile = Annotated[
     Path | None, Option("--settings", metavar="FILE", help="A TOML file.", show_default="dateline.toml in DIR")
 ]
-Cluster = Annotated[
-    str | None, Option("--cluster", metavar="ADDRESS", help="Run the large jobs on this Dask scheduler's workers.")
-]
 
 
 def site_settings(path: Path) -> "Config":

@@ -38,8 +38,12 @@ async def near_you(request: Request) -> Response:
     """The news of a place. With none given, the first that has any of: the story's, the CDN's guess, the site's."""
     service, client, asking = service_of(request), client_of(request), _asking(request)
     arm, experiment = _arm(service, client, asking, "near")
+    usual = Arm(service.config.near_model)
     for source, place in _places(service, client, asking, "near"):
-        items = _list(service, client, asking, "near", arm, place)
+        items = _list(service, client, asking, "near", usual, place)
+        # Whether the box shows must not depend on the arm, or the arms would be seen by different readers.
+        if items and experiment and arm != usual:
+            items = _list(service, client, asking, "near", arm, place) or items
         if items or source == "reader":
             return _answer(service, items, source, place, experiment)
     return _answer(service, [], "", None, experiment)
