@@ -8,10 +8,11 @@ from scipy.special import softmax
 
 from dateline.ranking import session_knn
 from dateline.reading import embedding, neighbours, pairs
-from dateline.reading.likeness import _earlier, _visit
-from dateline.reading.query import Query
+from dateline.reading.likeness import Likeness, _earlier, _visit
+from dateline.reading.query import Candidates, Query
 from dateline.reading.readers import STRANGER
 from dateline.reading.rivals import Rivals
+from dateline.reading.sections import Sections
 from dateline.reading.trends import HALF_LIVES
 
 
@@ -58,7 +59,7 @@ def test_a_step_of_the_map_is_adagrad_on_a_softmax():
 
 def test_a_step_of_the_pairs_is_adagrad_on_a_softmax():
     table = np.random.default_rng(0).random((pairs._CELLS, 2), np.float32)
-    reader = rows(5, 6, 7), np.arange(8, dtype=np.int32), pairs._codes("Otley", (("device", "phone"),))
+    reader = rows(5, 6, 7), np.arange(8, dtype=np.int32), pairs.codes_of("Otley", (("device", "phone"),))
     cues = pairs._cues(*reader)
     starts, figures, worth = cues.T
     cells = (starts.astype(int)[:, None] + [1, 2, 3]) % pairs._CELLS
@@ -78,6 +79,22 @@ def test_the_shares_of_sections_are_as_defined():
     _visit(sections, rows(0, 3, 1), rows(4, 5, 6, 2), out)
     _earlier(sections, rows(2, 3), np.array([0.25, 0.75]), rows(4, 5, 6, 2), out)
     assert out[2:6].tolist() == [[0, 1, 0, 0], [0.5, 0.5, 0, 0.5], [0.25, 0, 0, 0.25], [0, 0, 0, 1]]
+
+
+def test_a_sections_lifts_are_counts_over_expected_counts():
+    likeness, random = Likeness(keywords=None), np.random.default_rng(0)
+    signal, reads = Sections(likeness), random.integers([2, 6, 6], size=(200, 3))
+    for row in range(6):
+        likeness.publish(row, "abc"[row % 3], False)
+        signal.publish(row)
+    for place, last, row in reads.tolist():
+        signal.learn(query(last)._replace(place=str(place)), row, 1.0)
+    out = np.zeros((5, 3), np.float32)
+    signal.measure(query(4)._replace(place="1"), Candidates(rows(0, 1, 2), None, None), out)
+    places, lasts, sections = reads.T % 3
+    everyone, there, after = (np.bincount(part) for part in (sections, sections[places == 1], sections[lasts == 1]))
+    sides = (there, everyone), (everyone, everyone), (after, everyone), (everyone, everyone), (everyone, np.full(3, 2))
+    assert out == pytest.approx(np.array([(n + 0.5) / (m * n.sum() / (m.sum() + 1) + 0.5) for n, m in sides]), 1e-5)
 
 
 trajectories = st.lists(st.integers(0, 9), min_size=1, max_size=6, unique=True)

@@ -1,6 +1,5 @@
 """The default model of Read next: a learned blend of every signal."""
 
-from collections import deque
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -11,10 +10,9 @@ from dateline.ranking.blend import BatchedBlend
 from dateline.ranking.candidates import Shortlist, position_among
 from dateline.reading.activity import Activity
 from dateline.reading.logs import take_logs
-from dateline.reading.query import Candidates, Proposal, Query, Signal
+from dateline.reading.query import NOTHING, Candidates, Proposal, Query, Signal
 
 _MOST_AT_ONCE = 4_096
-_MOST_REVISED = 400
 
 
 class Lesson(NamedTuple):
@@ -39,13 +37,10 @@ class Default:
         prior = [weight for signal in signals for weight in signal.prior.values()]
         self._groups = [name.partition(":")[0] for signal in signals for name in signal.prior]
         self._blends = BatchedBlend(prior, seed), BatchedBlend(prior, seed)
-        self._taught: deque[tuple[Floats, int, float]] = deque(maxlen=_MOST_REVISED)
-        """Past lessons, as bare figures that name no article, session or reader."""
-        self._random = np.random.default_rng(seed)
 
     def propose(self, query: Query) -> list[Proposal]:
         """What each signal proposes."""
-        return [signal.propose(query) for signal in self._signals]
+        return [proposal for signal in self._signals if (proposal := signal.propose(query)) is not NOTHING]
 
     def scores(self, query: Query, rows: Rows) -> Floats:
         """The log of each article's chance of being read next, plus a constant."""
@@ -66,15 +61,10 @@ class Default:
         rows = self._shortlist.elected(query, self.propose(query), self.pool)
         return Lesson(bool(query.history), rows, self._measure(query, rows))
 
-    def learn(self, lesson: Lesson, row: int, weight: float, revise: bool) -> None:
-        """Learn that the reader took `row`, if it was one of several candidates, and perhaps revise an old lesson."""
-        if (chosen := position_among(lesson.rows, row)) is None:
-            return
-        blend = self._blends[lesson.onward]
-        blend.learn(lesson.figures, chosen, weight)
-        if revise and lesson.onward:
-            self._taught.append((lesson.figures, chosen, weight))
-            blend.learn(*self._taught[int(self._random.integers(len(self._taught)))])
+    def learn(self, lesson: Lesson, row: int, weight: float) -> None:
+        """Learn that the reader took `row`, if it was one of several candidates."""
+        if (chosen := position_among(lesson.rows, row)) is not None:
+            self._blends[lesson.onward].learn(lesson.figures, chosen, weight)
 
     def _measure(self, query: Query, rows: Rows) -> Floats:
         figures = np.zeros((self._blocks[-1].stop, len(rows)), np.float32)

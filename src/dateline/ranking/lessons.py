@@ -15,11 +15,6 @@ class Timetable:
         self._allowed, self._rate = float(first), per_hour / 3600
         self._time = -inf
 
-    @property
-    def spare(self) -> bool:
-        """Whether more lessons are allowed than the site has reads for."""
-        return self._allowed > _BURST / 2
-
     def due(self, time: float) -> bool:
         """Whether the read at `time` is a lesson. One that arrives an hour late is not: the counts know its future."""
         if time > self._time:

@@ -80,7 +80,7 @@ class ReadNext:
             due = (self._onward if query.history else self._arrivals).due(time)
             lesson = self._default.lesson(query) if due else None
         if lesson:
-            self._default.learn(lesson, row, weight, revise=self._onward.spare)
+            self._default.learn(lesson, row, weight)
             if query.history and self._trials.due(time):
                 self._try_baselines(query, row, weight)
 

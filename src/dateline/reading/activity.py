@@ -11,6 +11,7 @@ from dateline.reading.neighbours import Neighbours
 from dateline.reading.pairs import Pairs
 from dateline.reading.query import Query, Signal
 from dateline.reading.rivals import Rivals
+from dateline.reading.sections import Sections
 from dateline.reading.transitions import Transitions
 from dateline.reading.trends import Trends
 from dateline.settings import Settings
@@ -30,6 +31,7 @@ class Activity:
         self.freshness = Freshness()
         self.likeness = Likeness(self.keywords)
         self.embedding = Embedding(settings.live, settings.seed)
+        self.sections = Sections(self.likeness)
         self.pairs = Pairs(self.likeness)
         self.neighbours = Neighbours()
         self._rivals = Rivals(settings.seed)
@@ -38,7 +40,7 @@ class Activity:
     @property
     def ratios(self) -> tuple[Signal, ...]:
         """The signals whose figures are ratios, of which the blend takes the logs."""
-        return self.trends, self.transitions, self.audiences, self.freshness
+        return self.trends, self.transitions, self.audiences, self.sections, self.freshness
 
     @property
     def affinities(self) -> tuple[Signal, ...]:
@@ -58,6 +60,7 @@ class Activity:
             published = self._catalogue.published[row]
             self.trends.publish(row)
             self.neighbours.publish(row)
+            self.sections.publish(row)
             self.freshness.publish(row, published, self.latest_read)
             self.likeness.publish(row, self._catalogue.articles[row].section, row in self._corpus.bags)
         for row in self.keywords.publish(rows):
@@ -69,6 +72,7 @@ class Activity:
         self.trends.learn(row, time, weight, bool(query.history))
         self.transitions.learn(query, row, time, weight)
         self.audiences.learn(query, row, time, weight)
+        self.sections.learn(query, row, weight)
         rows = self._rivals.draw(query, row)
         self.embedding.learn(query, rows, weight)
         self.pairs.learn(query, rows, weight)

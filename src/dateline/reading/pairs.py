@@ -41,7 +41,7 @@ class Pairs:
         """Learn that the reader took the first of `rows`."""
         if not query.history:
             return
-        _step(self._table, query.path, self._likeness.sections, _codes(query.place, query.labels), rows, weight)
+        _step(self._table, query.path, self._likeness.sections, codes_of(query.place, query.labels), rows, weight)
         self._reads += 1
         part, rest = divmod(self._reads % _READS_A_SWEEP, _READS_A_SWEEP // _PARTS_OF_A_SWEEP)
         if not rest:
@@ -55,12 +55,12 @@ class Pairs:
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """The sums over the cues of the path, of the place and of the context."""
         if query.history:
-            codes = _codes(query.place, query.labels)
+            codes = codes_of(query.place, query.labels)
             _sums(self._table, query.path, self._likeness.sections, codes, candidates.rows, out)
 
 
 @lru_cache(maxsize=4_096)
-def _codes(place: str | None, labels: tuple[tuple[str, str], ...]) -> Codes:
+def codes_of(place: str | None, labels: tuple[tuple[str, str], ...]) -> Codes:
     """A number for the place, for the whole context and for its first labels, the same in every process."""
     return np.array([crc32(ascii(label).encode()) for label in (place, labels, *labels[:_LABELS_WITH_LAST])])
 
