@@ -1,0 +1,118 @@
+"""How fast Read next answers, beside `implicit` and beside what one core can do.
+
+    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python benchmarks/reads_speed.py READS.parquet
+
+Both know the log's whole catalogue and learn from its last reads. They then answer the same unseen sessions, in turns,
+so that a busy moment slows both. Times are this thread's CPU time. `implicit` gets its sparse row ready made and
+returns numbers; Dateline's time runs from ids to articles with reasons.
+"""
+
+import argparse
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from implicit.als import AlternatingLeastSquares
+from scipy import sparse
+
+from dateline import Article, Engine
+from dateline.ranking.blend import _forward
+from dateline.ranking.default import Default
+from dateline.reading.warp.kernel import Step, descend
+from dateline.settings import WarpSettings
+from dateline.sources.clicks import as_reads, read_clicks
+
+QUESTIONS, TURN, K = 4_000, 200, 5
+
+
+def seconds(calls):
+    taken = []
+    for call in calls:
+        began = time.thread_time()
+        call()
+        taken.append(time.thread_time() - began)
+    return taken
+
+
+def visits(frame, articles):
+    """Sessions by articles."""
+    cells = frame["session"].rank("dense").to_numpy() - 1, frame["item"].to_numpy()
+    return sparse.csr_matrix((np.ones(len(frame), np.float32), cells), (cells[0].max() + 1, articles))
+
+
+def race(engine, past, future, articles):
+    peer = AlternatingLeastSquares(factors=engine.settings.live.dimensions, iterations=3, num_threads=1, use_gpu=False)
+    peer.fit(visits(past, articles), show_progress=False)
+    calls, trails = {"Dateline": [], "implicit ALS": []}, {}
+    for read, item in zip(as_reads(future.drop("item"), readers=False), future["item"], strict=True):
+        ids, items = zip(*(trail := [*trails.get(read.session, ()), (read.article, item)]), strict=True)
+        trails[read.session] = trail
+        row = sparse.csr_matrix((np.ones(len(items), np.float32), items, [0, len(items)]), (1, articles))
+        calls["Dateline"].append(partial(engine.recommend, ids, read.place, None, read.context, K, now=read.time))
+        calls["implicit ALS"].append(partial(peer.recommend, 0, row, N=K, recalculate_user=True))
+    taken = {name: [] for name in calls}
+    for start in range(0, len(future), TURN):
+        for name in calls:
+            taken[name] += seconds(calls[name][start : start + TURN])
+    for name, found in taken.items():
+        median, p99 = 1e6 * np.quantile(found[TURN:], [0.5, 0.99])
+        print(f"{name:13} median {median:5.0f} µs  p99 {p99:5.0f} µs ({p99 / median:.1f} medians)")
+
+
+def gflops(call, operations):
+    return operations / np.median(seconds([call] * 200)) / 1e9
+
+
+def warp_draws(articles=2_500, samples=500):
+    """Samples that no draw violates, so that the kernel's work is known: `max_draws` dot products for each."""
+    settings = WarpSettings()
+    W, A = (
+        np.ones((articles + 1, settings.dimensions), np.float32),
+        np.zeros((articles, settings.dimensions), np.float32),
+    )
+    A[0] = 1
+    wear, reads = (np.zeros(len(W), np.float32), np.zeros(len(A), np.float32)), np.array([1, 0], np.int32)
+    spans, rates = np.tile(np.array([0, 1, 2], np.int32), (samples, 1)), np.ones(samples, np.float32)
+    step, alive = Step(1, 0, settings.max_draws, np.float32(0), np.float32(1)), np.full(2, articles, np.int32)
+    call = partial(
+        descend, W, A, *wear, reads, alive, spans, rates, np.ones(articles + 1, np.float32), step, np.uint64(1)
+    )
+    return call, 2 * samples * settings.max_draws * settings.dimensions
+
+
+def limits(engine):
+    square, weights = np.ones((512, 512), np.float32), engine._read_next._default._blends[1]._state[0]
+    figures = np.ones((weights.shape[1] - 2, Default.pool), np.float32)
+    peak = gflops(partial(np.matmul, square, square), 2 * 512**3)
+    print(f"float32 matrix product {peak:5.1f} GFLOPS")
+    loops = {
+        "the blend": (partial(_forward, weights, figures), 2 * len(weights) * figures.size),
+        "WARP draws": warp_draws(),
+    }
+    for name, (call, operations) in loops.items():
+        rate = gflops(call, operations)
+        print(f"{name:22} {rate:5.1f} GFLOPS, {rate / peak:.0%} of it; {operations / rate / 1e3:.0f} µs a call")
+
+
+def main():
+    options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("log", type=Path)
+    options.add_argument("--reads", type=int, default=300_000, help="how many to learn from")
+    arguments = options.parse_args()
+    frame = read_clicks(arguments.log).frame.with_columns(item=pl.col("article").rank("dense").cast(pl.Int32) - 1)
+    frame = frame.head(len(frame) * 99 // 100)  # a log's last reads trail their sessions by days
+    firsts = frame.filter(pl.col("article").is_first_distinct()).select("article", "time", "section")
+    past, future = frame.head(-QUESTIONS).tail(arguments.reads), frame.tail(QUESTIONS)
+
+    engine, reads = Engine(), as_reads(past.drop("item"), readers=False)
+    engine.publish([Article(id, published=when, section=section) for id, when, section in firsts.iter_rows()])
+    _, late = seconds(partial(engine.observe, part) for part in (reads[: len(reads) // 2], reads[len(reads) // 2 :]))
+    print(f"{len(firsts):,} articles; observe takes {2e6 * late / len(reads):.0f} µs a read")
+    race(engine, past, future, frame["item"].max() + 1)
+    limits(engine)
+
+
+if __name__ == "__main__":
+    main()
