@@ -42,7 +42,8 @@ def test_every_command_is_documented_and_every_flag_shown_exists():
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/engine.md", "docs/rules.md"])
-def test_the_first_example_runs(name):
-    scope = {}
-    exec(TEXT[ROOT / name].split("```python\n")[1].split("```")[0], scope)
+def test_the_first_example_runs_and_prints_what_it_says(name, capsys):
+    scope, example = {}, TEXT[ROOT / name].split("```python\n")[1].split("```")[0]
+    exec(example, scope)
+    assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^print.*  # (.*)", example)
     assert "engine" in scope

@@ -1,5 +1,6 @@
 """The plain values that go into and come out of an engine."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,6 +15,7 @@ LONGEST_LABEL = 2_048
 LONGEST_TEXT = 2_000_000
 MOST_PLACES = 1_000
 MOST_CONTEXT_LABELS = 16
+_POSITION = re.compile(r"\s*([+-]?\d{1,2}\.\d+)\s*,\s*([+-]?\d{1,3}\.\d+)\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +130,8 @@ def checked_location(value: object) -> Location:
     """`value` as a label or a pair of floats."""
     if isinstance(value, str):
         check_label(value, "a place")
-        return value
+        written = "," in value and _POSITION.fullmatch(value)
+        return checked_location((float(written[1]), float(written[2]))) if written else value
     match value:
         case [Real() as north, Real() as east] if abs(float(north)) <= 90 and abs(float(east)) <= 180:
             return float(north), float(east)

@@ -44,13 +44,20 @@ def test_a_town_never_seen_borrows_from_its_neighbours():
 
 def test_coordinates_stand_for_their_nearest_town():
     engine = site()
-    assert engine.near((53.905, -1.693)) == engine.near("otley")
+    assert engine.near((53.905, -1.693)) == engine.near("53.905, -1.693") == engine.near("otley")
 
 
 def test_a_story_of_the_whole_region_serves_a_town_with_no_other():
     engine = Engine()
     engine.publish([Article("state", "Drought spreads across Texas"), Article("far", "Port strike in Houston, Texas")])
     assert told(engine.near("Amarillo, Texas")) == [("state", "In Texas")]
+
+
+@pytest.mark.parametrize("area", ["Cornwall", "England", "UK"])
+def test_an_area_has_the_news_of_its_towns(area):
+    engine = Engine()
+    engine.publish([Article("a", "Regatta", places=["Falmouth, Cornwall"]), Article("b", "Fair", places=["Lyon"])])
+    assert ids(engine.near(area)) == ["a"]
 
 
 def test_a_publishers_tags_win():

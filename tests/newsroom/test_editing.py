@@ -149,3 +149,8 @@ def test_no_cell_is_a_formula_whichever_way_the_file_is_split(cells):
     for delimiter in ",;\t":
         for row in csv.reader(io.StringIO(text), delimiter=delimiter):
             assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row)
+
+
+def test_a_takedown_of_an_unknown_address_does_not_pass_for_done(editor):
+    page = editor.submit("rules", action="take-down", story="https://news.example/mistyped-99").text
+    assert ("No story has that address" in page, "Taken out of every list" in page) == (True, False)

@@ -89,7 +89,7 @@ def test_training_snapshots_and_erasure(serve, newspaper):
     assert (server.ids(history="story-70", k=20), server.ids(reader=reader, k=20)) == before
 
     assert before[1] != server.ids(k=20)
-    assert "Erased" in server.run("erase", "--reader", reader).stdout
+    assert "Rows erased" in server.run("erase", "--reader", reader).stdout
     eventually(lambda: server.ids(reader=reader, k=20) == server.ids(k=20))
     assert server.stats()["reads"] == sum(read.reader != reader for read in newspaper.reads[:800])
 

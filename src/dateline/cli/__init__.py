@@ -1,6 +1,8 @@
 """The `dateline` command. Each subcommand imports its heavy parts only when it runs."""
 
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -20,6 +22,21 @@ for command in (serve.serve, serve.doctor, upkeep.backup, upkeep.restore, upkeep
     app.command()(command)
 app.command("import")(importing.import_files)
 app.add_typer(concepts.app, name="concepts")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(version("dateline"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the release.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

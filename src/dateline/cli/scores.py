@@ -26,8 +26,8 @@ def print_report(report: Report | WindowsReport) -> None:
     """What was asked, each model's figures, their lifts, and the result in a sentence."""
     out = console()
     out.print(
-        f"Of {report.reads:,} reads, {report.questions:,} questions were asked, "
-        f"in {report.sessions:,} sessions from {report.start:%Y-%m-%d %H:%M} UTC."
+        f"Reads: {report.reads:,}. Questions: {report.questions:,}. Sessions asked: {report.sessions:,}. "
+        f"Scored from {report.start:%Y-%m-%d %H:%M} UTC."
     )
     if isinstance(report, WindowsReport):
         _print_windows(report)
@@ -52,7 +52,7 @@ def _print_dial(curves: Curves) -> None:
         for method, points in curves.items()
         for point in points
     )
-    print_table(["the dial", *names], rows)
+    print_table([f"the dial, in boxes of {BOX}", *names], rows)
 
 
 def _print_windows(report: WindowsReport) -> None:

@@ -1,5 +1,6 @@
 """`dateline backup`, `restore`, `export` and `erase`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -44,7 +45,8 @@ def export(folder: Annotated[Path, Argument(help="A new folder.")], data: Data, 
         stories = Stories(store.log)
         stories.catch_up()
         archive.export(store, [site.engine.article(id) for id in stories.articles if id not in site.withdrawn], folder)
-    console().print(f"Wrote articles.jsonl and reads.jsonl to {folder}, and all else to its _log", soft_wrap=True)
+    reads, articles = (shlex.quote(str(folder / name)) for name in ("reads.jsonl", "articles.jsonl"))
+    console().print(f"Wrote {folder}. Try: dateline evaluate {reads} --articles {articles}", soft_wrap=True)
 
 
 def erase(
@@ -59,4 +61,4 @@ def erase(
     if not (session or reader):
         raise InputError("name whom to erase, with --session or --reader")
     with open_store(data, settings, create=False) as store:
-        console().print(f"Erased {erasure.erase(store, sessions=session or (), readers=reader or ()):,} rows")
+        console().print(f"Rows erased: {erasure.erase(store, sessions=session or (), readers=reader or ()):,}")

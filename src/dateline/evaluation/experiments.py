@@ -29,6 +29,11 @@ FEWEST_SESSIONS = 100
 _EXPECTED = 0.1
 _MIXTURES = ((_EXPECTED, 0.92), (1.0, 0.08))
 _SPLIT_PRIOR = 200
+NO_CONSENT = (
+    "Nobody can take part yet: no page has reported a reader's consent, "
+    "so have your consent banner call Dateline.push({consent: true})."
+)
+_FEWEST_LEFT_OUT = 3
 _CLICKS_MISSED = 30
 _LONGEST_FORECAST = 90
 
@@ -141,8 +146,15 @@ def judge(
     if decision := _decision(arms):
         status, verdict, winner = decision
         return Result(tuple(arms), status, verdict, even, share, winner)
+    if not ended and lacks_consent(left_out, sum(ours.seen for ours in sums)):
+        return Result(tuple(arms), "waiting", NO_CONSENT, even, share)
     days = None if ended else _days_left(gaps, error, until - started)
     return Result(tuple(arms), "waiting", _waiting(days, ended), even, share, days_left=days)
+
+
+def lacks_consent(left_out: int, seen: int) -> bool:
+    """Whether boxes are being seen, and all of them by readers who cannot take part."""
+    return left_out >= _FEWEST_LEFT_OUT and not seen
 
 
 def is_even(sessions: Sequence[int]) -> bool:

@@ -79,6 +79,7 @@ async def boxes(request: Request) -> Response:
             seen = int(use.action == "seen")
             if session and _is_believed(service, client, session):
                 batch.outcomes.append(_outcome(experiment, session, seen=seen, clicks=1 - seen))
+                batch.counts["seen with consent"] += seen
             else:
                 batch.counts[f"experiment {experiment.id} left out"] += seen
     return await _stored(service, batch, left_out)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -40,10 +41,12 @@ async def near_you(request: Request) -> Response:
     arm, experiment = _arm(service, client, asking, "near")
     usual = Arm(service.config.near_model)
     for source, place in _places(service, client, asking, "near"):
-        items = _list(service, client, asking, "near", usual, place)
-        # Whether the box shows must not depend on the arm, or the arms would be seen by different readers.
+        items = _list(service, client, asking, "near", usual, place) if place else []
+        # Whether the box shows, and how long it is, must not depend on the arm.
         if items and experiment and arm != usual:
-            items = _list(service, client, asking, "near", arm, place) or items
+            items = _list(service, client, asking, "near", arm, place)[: len(items)] or items
+            if arm == CONTROL:  # most read is of no place, and must not pass for local news
+                return _answer(service, items, "", None, experiment)
         if items or source == "reader":
             return _answer(service, items, source, place, experiment)
     return _answer(service, [], "", None, experiment)
@@ -99,22 +102,20 @@ def _list(
     site = service.site
     history = [site.id_of(name) for name in asking.history if name]
     unwanted = {site.id_of(name) for name in asking.exclude if name}
+    if box == "next" or arm == CONTROL:
+        reader = service.reader(asking.reader, client)
+        context = {"device": context_label(asking.device), "referrer": context_label(asking.referrer)}
+        ask = partial(
+            site.engine.recommend, history, place, reader and alias(reader), context, serendipity=arm.serendipity
+        )
+    else:
+        unwanted.update(history)
+        ask = partial(site.engine.near, place or "")
     try:
-        if box == "next" or arm == CONTROL:
-            reader = service.reader(asking.reader, client)
-            context = {"device": context_label(asking.device), "referrer": context_label(asking.referrer)}
-            items = site.engine.recommend(
-                history,
-                place,
-                reader and alias(reader),
-                context,
-                asking.k + len(unwanted),
-                arm.serendipity,
-                model=arm.model,
-            )
-        else:
-            unwanted.update(history)
-            items = site.engine.near(place, asking.k + len(unwanted), model=arm.model) if place else []
+        items = ask(k=asking.k, model=arm.model)
+        # Only now a longer list, whose last slot, which may be kept for a new story, can be cut off.
+        if not unwanted.isdisjoint(item.article.id for item in items):
+            items = ask(k=asking.k + len(unwanted), model=arm.model)
     except NotTrainedError:  # until its first training ends
         return _list(service, client, asking, box, Arm("default", arm.serendipity), place)
     return [item for item in items if item.article.id not in unwanted][: asking.k]

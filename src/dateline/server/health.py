@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from dateline.evaluation.experiments import NO_CONSENT, lacks_consent
 from dateline.server.config import Config
 from dateline.server.keeper import LEASE
 from dateline.store.site_store import Store
@@ -42,12 +43,15 @@ def _feeds(store: Store, config: Config, now: datetime) -> Iterator[Check]:
     note = store.notes.get("feeds")
     if config.feeds.urls and not note:
         yield Check("Feed", False, "It has never been polled. Start the server.")
+    elif not note and any(entry.author == "feed" for entry in store.log.editorial(store.log.head().editorial - 50)):
+        yield Check("Feed", False, "The latest stories came from a feed, and none is polled now. Give it with --feed.")
     stale = max(timedelta(minutes=30), timedelta(seconds=5 * config.feeds.poll_seconds))
     for url, state in note.value.items() if note else ():
         succeeded, changed = (state[name] and datetime.fromisoformat(state[name]) for name in ("succeeded", "changed"))
         if state["error"] or not succeeded or now - succeeded > stale:
             last = f"last read {ago(now, succeeded)}" if succeeded else "never read"
-            yield Check("Feed", False, f"{url} is stale, {last}. {state['error'] or 'Check that the server is up.'}")
+            cause = "; ".join(filter(None, (state["error"], state["advice"]))) or "check that the server is up"
+            yield Check("Feed", False, f"{url} is stale, {last}: {cause}.")
         elif changed and now - changed > _QUIET_FEED:
             yield Check(
                 "Feed", False, f"{url} is stale: its last new story came {ago(now, changed)}. Check the address."
@@ -66,7 +70,11 @@ def _beacon(store: Store, now: datetime) -> Iterator[Check]:
         since = f"since {last:%Y-%m-%d %H:00} UTC" if last else "yet"
         yield Check("Beacon", False, f"Silent: no read has come from a page {since}. Check that pages load /widget.js.")
     else:
-        yield Check("Beacon", True, f"{day['beacon']:,} reads in the last day.")
+        yield Check("Beacon", True, f"{day['beacon']:,} reads came from pages in the last day.")
+    if lacks_consent(
+        sum(count for name, count in day.items() if name.startswith("experiment ")), day["seen with consent"]
+    ):
+        yield Check("Beacon", False, f"An experiment is stalled. {NO_CONSENT}")
     if (unknown := day["left out: unknown page"]) > max(20, day["beacon"]):
         remedy = "Check that the feed's links are the addresses that readers see."
         yield Check("Beacon", False, f"{unknown:,} reads in the last day were of pages that are not known. {remedy}")

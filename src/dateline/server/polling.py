@@ -94,6 +94,8 @@ class Poller:
             raise
         except Exception as error:
             failure = _failure(error)
+            if failure.cause != feed.error:
+                logger.warning("The feed %s failed: %s", feed.name, failure)
             feed.fail(self._clock(), failure)
             self._pages_after = max(self._pages_after, self._clock() + failure.wait)
         save_feeds(self._notes, self._feeds)

@@ -50,11 +50,13 @@ def _copy(source: Database, target: Database, progress: Progress) -> Head:
         if before.editorial or before.traffic:
             raise InputError(f"the database {target.name} is not empty; restore into a new folder or database")
         head = Head(*reading.execute(sa.select(tables.head)).one())
+        done, size = 0, head.editorial + head.traffic
         for table in _KEPT:
             writing.execute(sa.delete(table))
             rows = reading.execute(sa.select(table).execution_options(yield_per=_AT_ONCE)).mappings()
-            for number, part in enumerate(rows.partitions()):
-                progress(f"Copying {table.name}", number * _AT_ONCE, getattr(head, table.name, None))
+            for part in rows.partitions():
+                done += len(part)
+                progress("Copying the log", min(done, size), size)
                 writing.execute(sa.insert(table), [dict(row) for row in part])
         # The copy's log will go its own way, so the original's snapshots must not pass for its own.
         writing.execute(sa.update(tables.head).values(identity=uuid4().hex))

@@ -29,10 +29,15 @@ _DONE = {
     "embargo": "Held back.",
     "lift": "The embargo is lifted.",
 }
+_WAITING = (
+    "No story has that address, so no list has changed. Check it. If the story is still to come, this will hold for it."
+)
 
 
 @router.get("/rules")
 async def page(request: Request) -> Response:
+    if request.query_params.get("done") == "waiting":
+        return await _page(request, {}, error=_WAITING)
     return await _page(request, {}, done=_DONE.get(request.query_params.get("done", "")))
 
 
@@ -44,7 +49,13 @@ async def change(request: Request) -> Response:
         await _carry_out(request, fields)
     except InputError as error:
         return await _page(request, fields, 422, error=sentence(error))
-    return see(request, f"rules?done={fields['action']}")
+    site, name = service_of(request).site, fields.get("story", "").strip()
+    waits = (
+        fields["action"] in ("take-down", "embargo")
+        and is_address(name)
+        and not site.directory.find(name, loosely=True)
+    )
+    return see(request, f"rules?done={'waiting' if waits else fields['action']}")
 
 
 async def _carry_out(request: Request, form: Mapping[str, str]) -> None:

@@ -94,4 +94,6 @@ async def meant(service: Service, text: str) -> str | None:
 
 
 def unknown(text: str) -> InputError:
-    return InputError(f"there is no story “{text:.120}”; paste its address, or pick its headline from the list")
+    return InputError(
+        f"there is no story “{text:.120}” among those that are out; paste its address, or pick a headline"
+    )

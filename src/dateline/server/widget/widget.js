@@ -13,7 +13,7 @@
     next: "Read next", near: "Near you", around: "Near {place}", choose: "Choose your town",
     change: "{place} · Change", close: "Close", search: "Town or neighbourhood", locate: "Use my location",
     unlocated: "Your location could not be found.", unknown: "No place found.", empty: "No stories from here yet.",
-    paywalled: "Subscribers", credit: "Places: GeoNames",
+    paywalled: "Subscribers", popular: "Most read", credit: "Places: GeoNames",
   };
 
   // Rows have one height whatever they hold, so that a box's size is known before its stories are.
@@ -259,7 +259,7 @@
       const serendipity = this.option("serendipity");
       const extra = this.kind === "next" && { reader, device, referrer: page.referrer, serendipity };
       const fixed = Object.entries({ k: this.k, session, place: place || this.option("place"), ...extra });
-      const exclude = others.slice(0, 100), query = () => String(new URLSearchParams([
+      const exclude = [page.previous, ...others].filter(Boolean).slice(0, 100), query = () => String(new URLSearchParams([
         ...fixed.filter(([, value]) => value || value === 0),
         ...read.map((id) => ["history", id]), ...exclude.map((id) => ["exclude", id]),
       ]));
@@ -365,7 +365,8 @@
     label() {
       const place = this.answer?.place, mine = place && (town || place.source === "network");
       const named = (phrase) => phrase.replace("{place}", () => place.name);
-      this.heading.textContent = this.getAttribute("heading") || (place && !mine ? named(words.around) : words.near);
+      this.heading.textContent = this.getAttribute("heading") ||
+        (place && !mine ? named(words.around) : !place && this.items.length ? words.popular : words.near);
       this.toggle.textContent = !this.picker.hidden ? words.close : mine ? named(words.change) : words.choose;
       this.input.placeholder = this.input.ariaLabel = this.towns.ariaLabel = words.search;
       this.locate.textContent = words.locate;
