@@ -12,16 +12,11 @@ from typing import Any
 from zlib import crc32
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
-from starlette.exceptions import HTTPException
 
-from dateline.errors import InputError, StoreError
 from dateline.server import admin_routes, beacon_routes, box_routes, newsroom, place_routes
-from dateline.server.config import complaint
-from dateline.server.gate import JSON, Gate, refusal
+from dateline.server.gate import JSON, REFUSED, Gate, refusal, refuse
 from dateline.server.schemas import Refusal
-from dateline.server.service import Service, client_of, service_of
+from dateline.server.service import Service, service_of
 
 _PATIENCE_SECONDS = 20
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -34,7 +29,7 @@ _router = APIRouter(tags=["Site"])
 
 
 def create_app(service: Service, worker: int = 0, *pages: APIRouter) -> FastAPI:
-    """FastAPI's own docs pages are off, since they load from other hosts."""
+    """FastAPI's docs pages are off, since they load from other hosts. So are its traces, which hold addresses."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -60,13 +55,14 @@ def create_app(service: Service, worker: int = 0, *pages: APIRouter) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         responses=_REFUSALS,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     for router in (box_routes.router, _router, beacon_routes.router, place_routes.router, admin_routes.router, *pages):
         app.include_router(router)
     app.include_router(newsroom.router)
-    for kind in (HTTPException, RequestValidationError, ValidationError, InputError, StoreError):
-        app.add_exception_handler(kind, _refuse)
-    app.add_middleware(Gate, service=service, worker=worker)
+    for kind in REFUSED:
+        app.add_exception_handler(kind, refuse)
+    app.add_middleware(Gate, service=service, worker=worker, shortcuts=box_routes.SHORTCUTS)
     return app
 
 
@@ -74,19 +70,6 @@ async def _announce(service: Service) -> None:
     await service.follower.started.wait()
     service.shared.started.value = 1
     _log.info("Ready, with %s articles and %s reads", f"{service.site.articles:,}", f"{service.follower.head.reads:,}")
-
-
-async def _refuse(request: Request, error: Exception) -> Response:
-    match error:
-        case HTTPException():
-            return refusal(error.status_code, error.detail, error.headers)
-        case StoreError():
-            # The cause names the database, which is no business of the public's.
-            cause = str(error) if client_of(request).has_key else "the database cannot be reached, or is full"
-            return refusal(503, f"nothing is acknowledged: {cause}", {"retry-after": "5"})
-        case InputError():
-            return refusal(422, str(error))
-    return refusal(422, complaint(error))
 
 
 @_router.get("/healthz")

@@ -14,7 +14,7 @@ from dateline.server.clients import Client
 from dateline.server.gate import JSON
 from dateline.server.schemas import Answer, Asking, query_openapi
 from dateline.server.service import Service, client_of, service_of
-from dateline.server.site import alias
+from dateline.server.site import Site, alias
 from dateline.settings.experiments import CONTROL, Arm
 from dateline.settings.rules import Box
 
@@ -50,6 +50,9 @@ async def near_you(request: Request) -> Response:
         if items or source == "reader":
             return _answer(service, items, source, place, experiment)
     return _answer(service, [], "", None, experiment)
+
+
+SHORTCUTS = {"/v1/recommendations": read_next, "/v1/near": near_you}
 
 
 def context_label(text: str) -> str:
@@ -99,11 +102,20 @@ def _arm(service: Service, client: Client, asking: Asking, box: Box) -> tuple[Ar
 def _list(
     service: Service, client: Client, asking: Asking, box: Box, arm: Arm, place: str | None
 ) -> list[Recommendation]:
-    site = service.site
+    """Many readers of one story ask the same thing at once, and all but the first get the list that it got."""
+    reader, lists = service.reader(asking.reader, client), service.current_lists()
+    key = box, arm, place, reader, asking.k, asking.device, asking.referrer, tuple(asking.history), *asking.exclude
+    if key not in lists:
+        lists[key] = _new_list(service.site, asking, box, arm, place, reader)
+    return lists[key]
+
+
+def _new_list(
+    site: Site, asking: Asking, box: Box, arm: Arm, place: str | None, reader: str | None
+) -> list[Recommendation]:
     history = [site.id_of(name) for name in asking.history if name]
     unwanted = {site.id_of(name) for name in asking.exclude if name}
     if box == "next" or arm == CONTROL:
-        reader = service.reader(asking.reader, client)
         context = {"device": context_label(asking.device), "referrer": context_label(asking.referrer)}
         ask = partial(
             site.engine.recommend, history, place, reader and alias(reader), context, serendipity=arm.serendipity
@@ -117,7 +129,7 @@ def _list(
         if not unwanted.isdisjoint(item.article.id for item in items):
             items = ask(k=asking.k + len(unwanted), model=arm.model)
     except NotTrainedError:  # until its first training ends
-        return _list(service, client, asking, box, Arm("default", arm.serendipity), place)
+        return _new_list(site, asking, box, Arm("default", arm.serendipity), place, reader)
     return [item for item in items if item.article.id not in unwanted][: asking.k]
 
 

@@ -2,20 +2,26 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from math import ceil
 
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dateline.errors import InputError, StoreError
 from dateline.server import metrics
 from dateline.server.clients import Client, Clients
-from dateline.server.service import Service
+from dateline.server.config import complaint
+from dateline.server.service import Service, client_of
 
 LARGEST_BODY, LARGEST_BODY_WITH_KEY = 2**18, 2**25
 LONGEST_QUERY = 2**15
+REFUSED = HTTPException, RequestValidationError, ValidationError, InputError, StoreError
 _WAIT_SECONDS = 1.0
 _PUBLIC = {
     "/v1/recommendations",
@@ -50,6 +56,20 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
     return JSON({"error": {"status": status, "message": message.encode(errors="replace").decode()}}, status, headers)
 
 
+async def refuse(request: Request, error: Exception) -> Response:
+    """The answer to one of `REFUSED`."""
+    match error:
+        case HTTPException():
+            return refusal(error.status_code, error.detail, error.headers)
+        case StoreError():
+            # The cause names the database, which is no business of the public's.
+            cause = str(error) if client_of(request).has_key else "the database cannot be reached, or is full"
+            return refusal(503, f"nothing is acknowledged: {cause}", {"retry-after": "5"})
+        case InputError():
+            return refusal(422, str(error))
+    return refusal(422, complaint(error))
+
+
 def charge(service: Service, client: Client, count: int = 1) -> None:
     """Take from a client's allowance of requests, or refuse. A request with the key is exempt."""
     config = service.config
@@ -62,9 +82,19 @@ def charge(service: Service, client: Client, count: int = 1) -> None:
 
 
 class Gate:
-    """ASGI middleware. It puts the service and the client in each request's scope."""
+    """ASGI middleware. It puts the service and the client in each request's scope.
 
-    def __init__(self, app: ASGIApp, service: Service, worker: int) -> None:
+    It calls the GET routes of `shortcuts` itself, since FastAPI's way to them is a sixth of a recommendation's time.
+    """
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        service: Service,
+        worker: int,
+        shortcuts: Mapping[str, Callable[[Request], Awaitable[Response]]],
+    ) -> None:
+        self._shortcuts = shortcuts
         self._app, self._service, self._meter = app, service, service.shared.meters[worker]
         self._clients = Clients(service.config.proxies, service.config.admin_key or "")
 
@@ -87,8 +117,8 @@ class Gate:
 
         try:
             await self._admit(scope, receive, answer)
-        except HTTPException as error:
-            await refusal(error.status_code, error.detail, error.headers)(scope, receive, answer)
+        except REFUSED as error:
+            await (await refuse(Request(scope), error))(scope, receive, answer)
         except Exception:
             _log.exception("A request to %r failed", getattr(scope.get("route"), "path", "the server"))
             if not status:
@@ -107,6 +137,8 @@ class Gate:
             raise HTTPException(422, f"the query is over {LONGEST_QUERY:,} bytes; send a shorter history")
         if scope["method"] == "OPTIONS" and path in _PUBLIC:
             await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, send)
+        elif scope["method"] == "GET" and path in self._shortcuts:
+            await (await self._shortcuts[path](Request(scope)))(scope, receive, send)
         else:
             await self._app(scope, receive if scope["method"] == "GET" else _limited(receive, client), send)
 

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Hashable
 from contextlib import suppress
 
 from starlette.requests import Request
 
 from dateline.errors import StoreError
-from dateline.records import Location
+from dateline.records import Location, Recommendation
 from dateline.server.clients import Client, verified
 from dateline.server.config import Config
 from dateline.server.follower import Follower
@@ -34,10 +35,19 @@ class Service:
         self.counts: Counter[str] = Counter()
         """What is worth counting but not worth a write of its own, such as requests refused."""
         self._unknown_page_at = -float("inf")
+        self._lists: dict[Hashable, list[Recommendation]] = {}
+        self._lists_as_of: tuple[float, ...] = ()
 
     @property
     def site(self) -> Site:
         return self.follower.site
+
+    def current_lists(self) -> dict[Hashable, list[Recommendation]]:
+        """Lists by query. Any event empties it, and so does each tenth of a second, since pins and ages run out."""
+        site = self.site
+        if (as_of := (site.editorial, site.traffic, site.trained, time.monotonic() // 0.1)) != self._lists_as_of:
+            self._lists, self._lists_as_of = {}, as_of
+        return self._lists
 
     async def edit(self, *events: Editorial, author: str = "API") -> None:
         """Store editorial events, and return when they hold for the next request to any worker."""

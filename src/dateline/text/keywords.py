@@ -9,6 +9,7 @@ from dateline.arrays import Floats, Rows, grown, kernel, top
 from dateline.text.corpus import Corpus
 
 WIDTH = 40
+_NO_ROOM = np.zeros(0, np.float32)
 _TITLE_WEIGHT = 3
 _FEW_ARTICLES = 200
 _GROWTH_BETWEEN_REWEIGHINGS = 1.5
@@ -66,8 +67,9 @@ class Keywords:
 
     def _scratch(self) -> Floats:
         """Zeros, one for each term and each entry, which a kernel hands back as zeros. Each thread has its own."""
-        scratch: Floats = getattr(self._local, "zeros", np.zeros(0, np.float32))
-        self._local.zeros = scratch = grown(scratch, max(len(self._newest), self._size))
+        scratch: Floats = getattr(self._local, "zeros", _NO_ROOM)
+        if len(scratch) < max(len(self._newest), self._size):
+            self._local.zeros = scratch = grown(scratch, max(len(self._newest), self._size))
         return scratch
 
     def heaviest(self, row: int, count: int) -> Rows:
@@ -91,8 +93,8 @@ class Keywords:
         """Each article's cosine with the sum of `sources`, which weigh `fade` times less at each step from the last."""
         out = np.zeros(len(rows), np.float32)
         if self._size > 1 and sources:
-            entries = self._entry[list(reversed(sources))]
-            _cosines(self._terms, self._weights, entries, fade, self._entry[rows], self._scratch(), out)
+            entries = self._entry.take(sources[::-1])
+            _cosines(self._terms, self._weights, entries, fade, self._entry.take(rows), self._scratch(), out)
         return out
 
     def holding(self, terms: Rows, rows: Rows) -> Floats:
