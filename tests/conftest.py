@@ -81,6 +81,6 @@ def browser():
 
 def pytest_sessionfinish(session):
     """CI installs everything, so a test that skips there is a failure."""
-    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
-    if skipped and os.environ.get("DATELINE_TESTS_MUST_RUN"):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and reporter.stats.get("skipped") and os.environ.get("DATELINE_TESTS_MUST_RUN"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -126,13 +126,12 @@ class Follower:
     async def _step(self, site: Site) -> bool:
         """Apply a page or so, editorial events first, and say whether more is waiting."""
         asked = time.monotonic()
-        head, editorial, traffic = await asyncio.to_thread(self._fetch, site.editorial, site.traffic)
+        head, editorial, traffic, decided = await asyncio.to_thread(self._fetch, site.editorial, site.traffic)
         self._slice_began = time.monotonic()
-        # With nothing among them that takes a story out, requests need not wait for a long run of publications.
-        is_safe = site is self.site and len(editorial) < PAGE and all(e.kind == "publication" for e in editorial)
         for entry in editorial:
             site.apply(entry, editorial=True)
-            if is_safe and self.started.is_set():
+            # With no takedown or rule still to come, requests need not wait for a long run of publications.
+            if site is self.site and site.editorial >= decided and self.started.is_set():
                 self._level_at = time.monotonic()
             await self._give_way()
         if len(editorial) == PAGE:
@@ -148,12 +147,17 @@ class Follower:
             site.traffic = max(site.traffic, head.traffic)
         return len(traffic) == PAGE
 
-    def _fetch(self, editorial: int, traffic: int) -> tuple[Head, list[Entry], list[Entry]]:
-        """Traffic is fetched first, so that no read comes before the publication of its story."""
+    def _fetch(self, editorial: int, traffic: int) -> tuple[Head, list[Entry], list[Entry], int]:
+        """The head, a page of each lane, and the position of the last editorial event that is not a publication.
+
+        Traffic is fetched first, so that no read comes before the publication of its story.
+        """
         log = self._store.log
         head = log.head()
         reads = log.traffic(traffic) if head.traffic > traffic else []
-        return head, log.editorial(editorial) if reads or head.editorial > editorial else [], reads
+        edits = log.editorial(editorial) if reads or head.editorial > editorial else []
+        decisions = log.decisions(most=1) if edits else []
+        return head, edits, reads, decisions[0].position if decisions else 0
 
     async def _give_way(self) -> None:
         if time.monotonic() - self._slice_began > _SLICE_SECONDS:
