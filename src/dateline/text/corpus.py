@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ class Corpus:
 
     def terms(self, text: str) -> Rows:
         """The distinct terms of a text, or none if the corpus lacks any of its words."""
-        found = [self.vocabulary.get(stem, -1) for stem in dict.fromkeys(stems(text, self.language))]
+        found = [self.vocabulary.get(stem, -1) for stem in _distinct_stems(text, self.language)]
         return np.array([] if -1 in found else found, np.int32)
 
     def count_texts(self, texts: Sequence[str]) -> sparse.csr_array:
@@ -82,6 +83,11 @@ class Corpus:
         ]
         where = np.array(cells, np.int32).reshape(-1, 2).T
         return sparse.csr_array((np.ones(len(cells), np.float32), tuple(where)), shape=(len(texts), len(known)))
+
+
+@lru_cache(4_096)
+def _distinct_stems(name: str, language: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(stems(name, language)))
 
 
 def tf_idf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:

@@ -54,6 +54,8 @@ class DefaultNear:
         """Each article's tie to the place."""
         ties = self._ties
         reasons = ties.reasons(site, rows, query.time)
+        if all(reasons):
+            return list(filter(None, reasons))
         read = ties.reads(site, rows, query.time).counts > 0
         worded = set(ties.by_words(site, rows).tolist())
         return [

@@ -45,6 +45,8 @@ class Ties:
 
     def setting(self, site: Site, rows: Rows) -> tuple[Floats, Rows]:
         """From 1 for a story of the place to 0 past the radius, and the place of each story that gives that."""
+        if not self._geotags.used:
+            return np.zeros(len(rows), np.float32), np.full(len(rows), -1, np.int32)
         bearings, settings = self._register.bearings(site), self._settings
         worth = np.maximum(_NEIGHBOUR_WORTH * np.exp2(-bearings.km / settings.halving_km), 1e-30)
         worth = np.where(bearings.km <= settings.radius_km, np.where(bearings.km == 0, 1, worth), 0).astype(np.float32)
