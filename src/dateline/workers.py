@@ -1,5 +1,6 @@
 """Where the parts of a large job run: here, in other processes, or on a Dask cluster. The results are the same."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -56,7 +57,8 @@ def cluster(address: str | None) -> Iterator[Workers]:
         client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address} ({error}); check the address") from None
-    with client:
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # each part is sent once, so Dask's advice is no help
         try:
             client.wait_for_workers(1, timeout=_WAIT_SECONDS)
             releases = set(client.run(version, "dateline").values())

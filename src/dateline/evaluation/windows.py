@@ -123,13 +123,8 @@ def evaluate_windows(
     gains = {model: _gains(chosen, lists) for model, lists in answers.items()}
     read_counts = np.bincount(log["row"].to_numpy()).astype(np.float64)
     figures = {model: _figures(gains[model], np.vstack(lists), read_counts) for model, lists in answers.items()}
-    lifts = {
-        model: {
-            name: metrics.lift(gain, gains[BASELINE][name], sessions, seed=settings.seed)
-            for name, gain in gains[model].items()
-        }
-        for model in MODELS
-    }
+    lifted = workers.map(partial(_lifts, gains[BASELINE], sessions, settings.seed), [gains[model] for model in MODELS])
+    lifts = dict(zip(MODELS, lifted, strict=True))
     return WindowsReport(
         reads=len(reads),
         start=chosen[0].begin + TRAINING,
@@ -161,6 +156,12 @@ def _test(warp: Mapping[str, WarpSettings], seed: int, window: Window) -> list[R
     """The lists of each model, and then of most read at each half-life."""
     learned = [embedding_lists(window, name, warp[name], seed) for name in MODELS]
     return learned + [window.suggest(window.most_read(half_life), K) for half_life in HALF_LIVES]
+
+
+def _lifts(
+    baseline: Mapping[str, Doubles], sessions: Rows, seed: int, gains: Mapping[str, Doubles]
+) -> dict[str, Lift | None]:
+    return {name: metrics.lift(gain, baseline[name], sessions, seed=seed) for name, gain in gains.items()}
 
 
 def _gains(windows: list[Window], answers: Answers) -> dict[str, Doubles]:
