@@ -22,10 +22,10 @@ def builds(monkeypatch):
     return calls
 
 
-def test_compiles_once_and_leaves_one_file(tmp_path, builds):
+def test_compiles_once_and_leaves_only_the_file_and_its_lock(tmp_path, builds):
     path = tmp_path / "a b#?" / "gazetteer.sqlite"
     assert open_gazetteer(path).get("t") == open_gazetteer(path).get("t") is not None
-    assert (len(builds), list(path.parent.iterdir())) == (1, [path])
+    assert (len(builds), set(path.parent.iterdir())) == (1, {path, path.with_suffix(".lock")})
 
 
 @pytest.mark.parametrize("damage", [lambda _: b"", lambda whole: whole[:5_000], lambda whole: whole[::-1]])

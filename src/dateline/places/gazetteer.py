@@ -5,7 +5,7 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from itertools import chain, product
@@ -26,6 +26,7 @@ FORMAT = 6
 REACH = 150
 """A point with no town within this many kilometres is nowhere."""
 
+_WAIT_SECONDS = 300
 _log = logging.getLogger(__name__)
 _opening = threading.Lock()
 
@@ -134,6 +135,17 @@ def open_gazetteer(path: Path) -> Gazetteer:
     """Open `path`, compiling it first if it is missing or damaged. If it cannot be written, serve from memory."""
     with suppress(sqlite3.DatabaseError):
         return _read(path)
+    with ExitStack() as held:
+        # A server's processes start together. One compiles, and the others wait on this lock and then find the file.
+        with suppress(OSError, sqlite3.DatabaseError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = held.enter_context(closing(sqlite3.connect(path.with_name("gazetteer.lock"), _WAIT_SECONDS)))
+            lock.execute("BEGIN EXCLUSIVE")
+            return _read(path)
+        return _compile(path)
+
+
+def _compile(path: Path) -> Gazetteer:
     from dateline.places.build import build
 
     _log.warning("Compiling the gazetteer into %s; this happens once", path)

@@ -15,7 +15,7 @@ Ground = Callable[[Query, Rows], Sequence[str | None]]
 _SEVERAL = 1.5
 """Decayed counts never exceed true ones, so this takes two readers: no reason tells of one person's reading."""
 _WIDE_SHARE = 0.01
-_RELATED_COSINE = 0.15
+_RELATED_COSINE = 0.2
 _LONGEST_TITLE = 80
 
 
