@@ -211,7 +211,7 @@ class Engine:
         """Read next: up to `k` eligible articles, best first, for a reader who has read `history`, oldest first.
 
         `serendipity`, from 0 to 1, trades likelihood for variety. `among` limits the candidates. With a `reader` and
-        no history the list is their front page, which leaves out all that they have read.
+        no history the list is their front page, which leaves out their last `reads_per_reader` articles.
         """
         _check_model(model, MODELS)
         if not isinstance(serendipity, float | Real) or not 0 <= serendipity <= 1:
