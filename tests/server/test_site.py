@@ -11,6 +11,7 @@ from dateline import Article, Read
 from dateline.server.config import load_config
 from dateline.server.recovery import catch_up
 from dateline.server.site import Site
+from dateline.settings import Pin, Rules
 from dateline.store import events
 from dateline.store.database import FORMATS
 from dateline.store.log import Batch
@@ -73,6 +74,26 @@ def test_a_decision_follows_its_story_through_new_names(follow, decision, undoin
     assert most_read(follow(story("17", URL), story("17", f"{URL}-worsen"))) == []
     site = follow(undoing)
     assert (most_read(site), site.withdrawn, site.embargoes) == (["17"], {}, {})
+
+
+@pytest.mark.parametrize("early", [True, False])
+def test_an_embargo_on_a_preview_link_holds_for_that_story_alone(follow, early):
+    link = "https://news.example/?p=7"
+    held = events.Embargoed(f"{link}&preview=true", LATER)
+    stories = [story("6", "https://news.example/?p=6"), story("7", link)]
+    assert most_read(follow(*([held, *stories] if early else [*stories, held]))) == ["6"]
+
+
+@pytest.mark.parametrize("early", [True, False])
+def test_a_story_stays_evergreen_whenever_it_comes_and_whatever_id_it_takes(follow, early):
+    rule = events.RulesChanged(Rules(max_age_days=1, evergreen_articles=[URL]), ("max_age_days", "evergreen_articles"))
+    follow(story("other"), *([] if early else [story(URL, URL)]), rule)
+    assert most_read(follow(story("17", URL))) == ["17"]
+
+
+def test_the_settings_may_pin_a_story_by_its_address(follow):
+    follow(story("other"), read("other")).set_default_rules(Rules(pins=[Pin(URL, LATER)]))
+    assert most_read(follow(story("17", URL))) == ["17", "other"]
 
 
 def test_an_entry_that_cannot_be_applied_is_passed_over(follow, caplog):

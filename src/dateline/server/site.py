@@ -57,6 +57,9 @@ class Site:
         self._pins: dict[tuple[str, Box], datetime] = {}
         self._early: dict[str, list[tuple[Decision, datetime]]] = {}
         """Decisions on stories that were not yet known, by the key of the name that they gave."""
+        self._longer_names: dict[str, set[str]] = {}
+        """Those of the names that have a query, by each key that they could be a longer spelling of."""
+        self._named_by_rules: set[str] = set()
 
     def id_of(self, name: str) -> str:
         """The engine's id for an id or an address."""
@@ -72,8 +75,15 @@ class Site:
     def set_default_rules(self, rules: Rules) -> None:
         """The rules that hold where no editor has said otherwise."""
         self._default_rules = rules
-        pins = [Pin(id, until, box) for (id, box), until in self._pins.items()]
-        self.engine.rules = replace(rules, **self._changed_rules, pins=(*rules.pins, *pins))
+        rules = replace(rules, **self._changed_rules)
+        self._named_by_rules = set(map(story_key, (*rules.evergreen_articles, *(pin.article for pin in rules.pins))))
+
+        def known(name: str) -> str:
+            return self.directory.find(name, loosely=True) or name
+
+        pins = [replace(pin, article=known(pin.article)) for pin in rules.pins]
+        pins += [Pin(id, until, box) for (id, box), until in self._pins.items()]
+        self.engine.rules = replace(rules, evergreen_articles=list(map(known, rules.evergreen_articles)), pins=pins)
 
     def apply(self, entry: Entry, *, editorial: bool) -> None:
         """Take in the next entry of a lane. One that fails is passed over, or it would stop the site at every start."""
@@ -127,7 +137,7 @@ class Site:
             case _:
                 id = self.directory.find(event.id, loosely=True)
                 if id is None:
-                    self._early.setdefault(story_key(event.id), []).append((event, time))
+                    self._keep_for_later(event, time)
                 self._decide(event, id or event.id, time)
 
     def _publish(self, event: events.Published, time: datetime) -> None:
@@ -147,12 +157,27 @@ class Site:
         elif former and not self._is_bare(former):
             engine.withdraw(former)
         self.directory.add(id, event.names)
-        early = [decision for key in keys for decision in self._early.pop(key, ())]
+        self._apply_early(id, keys)
+        if not self._named_by_rules.isdisjoint((*keys, story_key(former or id))):
+            self.set_default_rules(self._default_rules)
+        engine.publish([event.article], now=time)
+        self._home = None
+
+    def _keep_for_later(self, decision: Decision, time: datetime) -> None:
+        key = story_key(decision.id)
+        self._early.setdefault(key, []).append((decision, time))
+        base, _, query = key.partition("?")
+        for shorter in (base, *(f"{base}?{pair}" for pair in query.split("&"))) if query else ():
+            self._longer_names.setdefault(shorter, set()).add(decision.id)
+
+    def _apply_early(self, id: str, keys: list[str]) -> None:
+        """The decisions that waited for a story, under its address or one with more parameters, as a preview's has."""
+        longer = [name for key in keys for name in self._longer_names.get(key, ())]
+        found = [story_key(name) for name in longer if self.directory.find(name, loosely=True) == id]
+        early = [decision for key in (*keys, *found) for decision in self._early.pop(key, ())]
         for decision, when in sorted(early, key=lambda pair: pair[1]):
             self._decide(decision, id, when)
             self._carry_over(decision.id, id)
-        engine.publish([event.article], now=time)
-        self._home = None
 
     def _is_bare(self, id: str) -> bool:
         article = self.engine.article(id)
