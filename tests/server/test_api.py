@@ -95,6 +95,23 @@ def test_a_takedown_waits_for_a_story_that_is_not_known_yet(server):
     assert server.admin.get("/v1/articles/coming").json()["withdrawn"]
 
 
+def test_a_correction_with_no_date_does_not_release_a_story_that_is_dated_ahead(server):
+    server.publish({"id": "honours", "published": SOON})
+    server.publish({"id": "honours", "title": "The honours list, corrected"})
+    assert "honours" not in shown(server)
+    server.publish({"id": "honours", "published": datetime.now(UTC).isoformat()})
+    assert "honours" in shown(server)
+
+
+def test_what_changes_nothing_is_not_logged(server):
+    ended = f"/v1/experiments/{server.admin.post('/v1/experiments', json={'name': 'Brief'}).json()['id']}"
+    server.admin.delete(ended).raise_for_status()
+    before = server.admin.get("/v1/decisions").json()
+    server.admin.delete(ended).raise_for_status()
+    server.admin.patch("/v1/rules", json={}).raise_for_status()
+    assert server.admin.get("/v1/decisions").json() == before
+
+
 def test_rules_are_applied_listed_and_logged(server):
     server.publish({"id": "ancient", "published": "2001-01-01T00:00:00Z"}, "held")
     server.admin.patch("/v1/rules", json={"max_age_days": 30}).raise_for_status()

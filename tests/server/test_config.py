@@ -20,12 +20,13 @@ def test_flags_win_over_the_environment_and_that_over_the_file(tmp_path, monkeyp
         "WORKERS": "5",
         "FEEDS__URLS": '["https://a.example/"]',
         "ADMIN_KEY": "[7",
+        "NEWSROOM_NOTICE": "[Staging]",
     }.items():
         monkeypatch.setenv(f"DATELINE_{name}", value)
     config = load_config(tmp_path, port=6, host=None)
     assert (config.port, config.workers, config.burst, config.host) == (6, 5, 3, "127.0.0.1")
     assert (list(config.feeds.urls), config.places.neighbourhoods[0].name) == (["https://a.example/"], "Hyde Park")
-    assert config.admin_key == "[7"
+    assert (config.admin_key, config.newsroom_notice) == ("[7", "[Staging]")
     assert "[7" not in repr(config)
 
 

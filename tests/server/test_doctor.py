@@ -8,7 +8,8 @@ from dateline import Article, InputError
 from dateline.cli import app
 from dateline.server.config import Config
 from dateline.server.health import examine
-from dateline.store.events import Published
+from dateline.server.keeper import Keeper
+from dateline.store.events import ExperimentEnded, Published
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
 
@@ -46,6 +47,21 @@ def test_a_day_of_silence_names_the_feed_the_beacon_and_the_model(store):
 def test_reads_that_go_to_waste_are_explained(store, count, remedy):
     store.log.append(Batch(counts=Counter({count: 500})))
     assert remedy in faults(store)
+
+
+def test_an_experiment_that_has_ended_is_not_stalled(store):
+    store.log.append(Batch(counts=Counter({"experiment e left out": 500})).edit([ExperimentEnded("e")], "API"))
+    assert faults(store) == ""
+
+
+def test_a_feed_that_was_given_up_is_not_stale_for_ever(store):
+    keeper = Keeper(store, Config(), None, "")
+    store.notes.put("leader", keeper._name)
+    keeper.lead()
+    keeper.poll()
+    assert "none is polled now" in faults(store)
+    store.log.append(Batch().edit([Published(Article("b"))] * 50, "API"))
+    assert "Feed" not in faults(store, timedelta(days=3))
 
 
 def test_the_command_fails_on_a_fault_and_makes_no_site(tmp_path):

@@ -16,7 +16,7 @@ from dateline.server import editing, metrics, schemas
 from dateline.server.gate import JSON
 from dateline.server.schemas import Body
 from dateline.server.service import Service, client_of, service_of
-from dateline.server.site import Decision, Trial
+from dateline.server.site import Decision, Site, Trial
 from dateline.settings.experiments import Arm
 from dateline.settings.rules import Box
 from dateline.store import erasure, events
@@ -40,11 +40,19 @@ _AUTHOR = "API"
 @router.post("/v1/articles", openapi_extra=_ARTICLES.openapi)
 async def publish(request: Request) -> Response:
     """Add or correct articles. They can be recommended from the next request."""
-    now, given = datetime.now(UTC), await _ARTICLES.of(request)
-    articles = [Article(**article.model_dump(exclude_none=True)) for article in given]
-    articles = [article if article.published else replace(article, published=now) for article in articles]
-    await service_of(request).edit(*map(events.Published, articles))
+    service, now, given = service_of(request), datetime.now(UTC), await _ARTICLES.of(request)
+    articles = [_dated(service.site, Article(**article.model_dump(exclude_none=True)), now) for article in given]
+    await service.edit(*map(events.Published, articles), author=_AUTHOR)
     return JSON({"stored": len(articles)})
+
+
+def _dated(site: Site, article: Article, now: datetime) -> Article:
+    """A correction that gives no date keeps the one it had, which may be an embargo."""
+    if article.published:
+        return article
+    id = events.Published(article).supersedes(site.directory) or site.directory.find(article.id)
+    before = site.engine.article(id) if id else None
+    return replace(article, published=(before and before.published) or now)
 
 
 @router.get("/v1/articles/{id:path}")
@@ -92,13 +100,18 @@ async def pin(request: Request, id: _Story) -> Response:
 @router.delete("/v1/pins/{id:path}")
 async def unpin(request: Request, id: _Story, box: Box = "next") -> Response:
     """Take a pin out early."""
-    return await _decided(service_of(request), events.Pinned(id, box, None))
+    await editing.unpin(service := service_of(request), id, box, _AUTHOR)
+    return _named(service.site, id)
 
 
 async def _decided(service: Service, event: Decision) -> Response:
-    await service.edit(event)
-    known = service.site.directory.find(event.id, loosely=True)
-    return JSON({"id": known or event.id, "known": bool(known)})
+    await service.edit(event, author=_AUTHOR)
+    return _named(service.site, event.id)
+
+
+def _named(site: Site, name: str) -> Response:
+    known = site.directory.find(name, loosely=True)
+    return JSON({"id": known or name, "known": bool(known)})
 
 
 @router.get("/v1/rules")
@@ -152,14 +165,15 @@ async def end_experiment(request: Request, id: str) -> Response:
     service = service_of(request)
     if id not in service.site.trials:
         raise HTTPException(404, "there is no such experiment; GET /v1/experiments lists them")
-    await service.edit(events.ExperimentEnded(id))
+    await editing.end_experiment(service, service.site.trials[id], _AUTHOR)
     return JSON(await _reported(service, service.site.trials[id]))
 
 
 async def _reported(service: Service, trial: Trial) -> dict[str, Any]:
     facts = {name: getattr(trial.experiment, name) for name in ("id", "name", "box", "arms")}
-    result = await editing.result_of(service, trial)
-    return facts | {"started": trial.started, "ended": trial.ended, "result": result.as_json()}
+    facts |= {"started": trial.started, "ended": trial.ended}
+    (result,) = await service.tallies.results([trial])
+    return facts | {"result": result and result.as_json()}
 
 
 @router.post("/v1/erasures", openapi_extra=_ERASURE.openapi)

@@ -11,6 +11,7 @@ from dateline.server.clients import Client
 from dateline.server.gate import JSON, charge
 from dateline.server.schemas import MOST_EVENTS, MOST_EVENTS_WITH_KEY, Body, BoxIn, ReadIn, Receipt
 from dateline.server.service import Service, client_of, service_of
+from dateline.server.tallies import left_out_of
 from dateline.settings.experiments import Experiment
 from dateline.sources.bots import is_crawler, not_a_story
 from dateline.sources.identity import is_address
@@ -81,7 +82,7 @@ async def boxes(request: Request) -> Response:
                 batch.outcomes.append(_outcome(experiment, session, seen=seen, clicks=1 - seen))
                 batch.counts["seen with consent"] += seen
             else:
-                batch.counts[f"experiment {experiment.id} left out"] += seen
+                batch.counts[left_out_of(experiment.id)] += seen
     return await _stored(service, batch, left_out)
 
 

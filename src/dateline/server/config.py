@@ -116,7 +116,7 @@ def _add_environment(values: dict[str, Any]) -> None:
         section, _, name = variable.removeprefix("DATELINE_").lower().rpartition("__")
         if variable.startswith("DATELINE_") and text and (section or name) in known:
             table = values.setdefault(section, {}) if section else values
-            is_list = text.startswith("[") and not name.endswith(("_key", "_secret", "_password"))
+            is_list = text.startswith("[") and not name.endswith(("_key", "_secret", "_password", "_notice"))
             try:
                 table[name] = tomllib.loads(f"value = {text}")["value"] if is_list else text
             except (tomllib.TOMLDecodeError, TypeError):

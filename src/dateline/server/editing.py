@@ -1,6 +1,5 @@
 """Editors' decisions, checked and stored. The API and the newsroom both come through here."""
 
-import asyncio
 import secrets
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -21,7 +20,8 @@ async def change_rules(service: Service, changes: Mapping[str, Any], author: str
     changes = dict(changes)
     if names := changes.get("evergreen_articles"):
         changes["evergreen_articles"] = [service.site.directory.find(name, loosely=True) or name for name in names]
-    await service.edit(events.RulesChanged(Rules(**changes), tuple(changes)), author=author)
+    if changes:
+        await service.edit(events.RulesChanged(Rules(**changes), tuple(changes)), author=author)
 
 
 async def pin(service: Service, name: str, box: Box, until: datetime, author: str) -> None:
@@ -32,6 +32,14 @@ async def pin(service: Service, name: str, box: Box, until: datetime, author: st
     if until <= datetime.now(UTC):
         raise InputError(f"the pin would have ended already, at {until:%Y-%m-%d %H:%M %Z}; give a later time")
     await service.edit(events.Pinned(id, box, until), author=author)
+
+
+async def unpin(service: Service, name: str, box: Box, author: str) -> None:
+    """Take out a pin that an editor made."""
+    id_of, now = service.site.id_of, datetime.now(UTC)
+    if (id_of(name), box) in [(id_of(pin.article), pin.box) for pin in service.config.rules.pins if pin.until > now]:
+        raise InputError("that pin is in the site's settings file; take it out there")
+    await service.edit(events.Pinned(name, box, None), author=author)
 
 
 def models_for(service: Service, box: Box) -> list[str]:
@@ -55,18 +63,7 @@ async def start_experiment(service: Service, name: str, box: Box, arms: Sequence
     return experiment
 
 
-async def result_of(service: Service, trial: Trial) -> Any:
-    """An experiment's figures and verdict."""
-    from dateline.evaluation.experiments import judge
-    from dateline.store.outcomes import totals
-
-    def judged() -> Any:
-        store, experiment = service.store, trial.experiment
-        name = f"experiment {experiment.id} left out"
-        left_out = sum(value for _, each, value in store.log.counts(trial.started) if each == name)
-        sums = totals(store.database, experiment.id)
-        return judge(
-            experiment, sums, left_out, trial.started, trial.ended or datetime.now(UTC), ended=bool(trial.ended)
-        )
-
-    return await asyncio.to_thread(judged)
+async def end_experiment(service: Service, trial: Trial, author: str) -> None:
+    """End a test, unless it has ended already."""
+    if trial.ended is None:
+        await service.edit(events.ExperimentEnded(trial.experiment.id), author=author)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from dateline.evaluation.experiments import NO_CONSENT, lacks_consent
 from dateline.server.config import Config
 from dateline.server.keeper import LEASE
+from dateline.server.tallies import left_out_of
+from dateline.store.events import KINDS, ExperimentEnded
 from dateline.store.site_store import Store
 
 _QUIET_FEED = timedelta(days=2)
@@ -40,13 +42,13 @@ def examine(store: Store, config: Config, now: datetime | None = None) -> list[C
 def _feeds(store: Store, config: Config, now: datetime) -> Iterator[Check]:
     if not store.log.head().editorial:
         yield Check("Articles", False, "There are none. Give a feed with --feed, or use `dateline import` or the API.")
-    note = store.notes.get("feeds")
-    if config.feeds.urls and not note:
+    feeds = note.value if (note := store.notes.get("feeds")) else {}
+    if config.feeds.urls and not feeds:
         yield Check("Feed", False, "It has never been polled. Start the server.")
-    elif not note and any(entry.author == "feed" for entry in store.log.editorial(store.log.head().editorial - 50)):
+    elif not feeds and any(entry.author == "feed" for entry in store.log.editorial(store.log.head().editorial - 50)):
         yield Check("Feed", False, "The latest stories came from a feed, and none is polled now. Give it with --feed.")
     stale = max(timedelta(minutes=30), timedelta(seconds=5 * config.feeds.poll_seconds))
-    for url, state in note.value.items() if note else ():
+    for url, state in feeds.items():
         succeeded, changed = (state[name] and datetime.fromisoformat(state[name]) for name in ("succeeded", "changed"))
         if state["error"] or not succeeded or now - succeeded > stale:
             last = f"last read {ago(now, succeeded)}" if succeeded else "never read"
@@ -71,9 +73,9 @@ def _beacon(store: Store, now: datetime) -> Iterator[Check]:
         yield Check("Beacon", False, f"Silent: no read has come from a page {since}. Check that pages load /widget.js.")
     else:
         yield Check("Beacon", True, f"{day['beacon']:,} reads came from pages in the last day.")
-    if lacks_consent(
-        sum(count for name, count in day.items() if name.startswith("experiment ")), day["seen with consent"]
-    ):
+    ended = {left_out_of(entry.event.id) for entry in store.log.decisions() if entry.kind == KINDS[ExperimentEnded]}
+    left_out = sum(count for name, count in day.items() if name.startswith("experiment ") and name not in ended)
+    if lacks_consent(left_out, day["seen with consent"]):
         yield Check("Beacon", False, f"An experiment is stalled. {NO_CONSENT}")
     if (unknown := day["left out: unknown page"]) > max(20, day["beacon"]):
         remedy = "Check that the feed's links are the addresses that readers see."

@@ -21,7 +21,7 @@ from dateline.store.snapshots import Snapshots
 
 LEASE = timedelta(seconds=8)
 _TICK_SECONDS = 2.0
-_EXPIRY_SECONDS = 3_600
+_HOUR = 3_600
 _SHORTEST_REST_SECONDS = 20
 _MUCH_TRAFFIC, _MUCH_NEWS = 100_000, 1.25
 
@@ -100,9 +100,12 @@ class Keeper:
         return is_old and (head.editorial, head.traffic) != (editorial, traffic)
 
     def poll(self) -> float:
-        if not (self._leads and self._config.feeds.urls):
+        if not self._leads:
             self._poll = None  # another leader will have moved on by the time this one leads again
             return 1
+        if not self._config.feeds.urls:
+            self._store.notes.put("feeds", {})  # or one that was given up would be called stale for ever
+            return _HOUR
         from dateline.server.polling import Poller
 
         self._poll = self._poll or Poller(self._store, self._config.feeds).step
@@ -113,7 +116,7 @@ class Keeper:
             return _TICK_SECONDS
         if count := expire(self._store, datetime.now(UTC) - timedelta(days=self._config.retention_days)):
             _log.info("Deleted %s rows of traffic that were past the retention period", f"{count:,}")
-        return _EXPIRY_SECONDS
+        return _HOUR
 
 
 def _train(folder: Path, config: Config) -> None:

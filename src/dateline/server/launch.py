@@ -38,7 +38,7 @@ def serve(folder: Path, config: Config, *pages: Any) -> None:
     with _bind(config.host, config.port) as listener:
         config, shared = replace(with_key(config, folder), port=listener.getsockname()[1]), Shared(config.workers)
         address = f"http://{f'[{config.host}]' if ':' in config.host else config.host}:{config.port}"
-        _log.info("Starting at %s. The newsroom is at /newsroom, and the admin key is in %s", address, key)
+        _log.info("Starting. The newsroom is at %s/newsroom and the admin key is in %s", address, key)
         _log.info('Paste this into your pages: <script src="%s/widget.js" async></script>', address)
         starters = [partial(processes.spawn, keep, folder, config, shared, recipe(config))]
         starters += [

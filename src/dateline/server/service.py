@@ -15,6 +15,7 @@ from dateline.server.config import Config
 from dateline.server.follower import Follower
 from dateline.server.shared import Shared
 from dateline.server.site import Site
+from dateline.server.tallies import Tallies
 from dateline.server.translation import Translator
 from dateline.server.writer import Writer
 from dateline.store.events import Editorial
@@ -31,7 +32,7 @@ class Service:
     def __init__(self, store: Store, config: Config, shared: Shared) -> None:
         self.store, self.config, self.shared = store, config, shared
         self.follower, self.writer = Follower(store, config), Writer(store.log)
-        self.translate = Translator(config.reasons)
+        self.translate, self.tallies = Translator(config.reasons), Tallies(store)
         self.counts: Counter[str] = Counter()
         """What is worth counting but not worth a write of its own, such as requests refused."""
         self._unknown_page_at = -float("inf")
@@ -49,7 +50,7 @@ class Service:
             self._lists, self._lists_as_of = {}, as_of
         return self._lists
 
-    async def edit(self, *events: Editorial, author: str = "API") -> None:
+    async def edit(self, *events: Editorial, author: str) -> None:
         """Store editorial events, and return when they hold for the next request to any worker."""
         head = await self.writer.write(Batch().edit(events, author))
         self.follower.failure = None  # the database has just answered

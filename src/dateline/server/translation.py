@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dateline.errors import InputError
 
 _BLANK = re.compile(r"\{(\w+)\}")
+_LOOKALIKES = "In {town}, {km} km away", "Mentions {town}, {km} km away", "More from this site"
+"""Reasons that a shorter one's blank would swallow, English and all."""
 
 
 class Translator:
@@ -18,7 +20,8 @@ class Translator:
 
     def __init__(self, wording: Mapping[str, str]) -> None:
         self._patterns: list[tuple[re.Pattern[str], list[str], str]] = []
-        for english, own in sorted(wording.items(), key=lambda pair: -len(_BLANK.sub("", pair[0]))):
+        pairs = [*wording.items(), *((english, "") for english in _LOOKALIKES if wording)]
+        for english, own in sorted(pairs, key=lambda pair: -len(_BLANK.sub("", pair[0]))):
             parts = _BLANK.split(english)
             if unknown := set(_BLANK.findall(own)) - set(parts[1::2]):
                 raise InputError(f'the reason "{own}" has {{{unknown.pop()}}}, which "{english}" lacks; use the same')

@@ -9,10 +9,12 @@ from fastapi import Request, Response
 
 from dateline.errors import InputError
 from dateline.records import Explanation, Recommendation
+from dateline.server import editing
 from dateline.server.newsroom import forms, stories
 from dateline.server.newsroom.pages import guarded, render, sentence
 from dateline.server.newsroom.stories import Story
-from dateline.server.service import service_of
+from dateline.server.service import Service, service_of
+from dateline.settings.rules import Box
 
 router = guarded()
 
@@ -56,10 +58,11 @@ async def page(request: Request) -> Response:
     ids = [story.id for story in history]
     where = place or (ids and engine.location_of(ids[-1])) or service.place(service.config.places.home) or site.home()
     found = engine.place(where) if where else None
-    explained = engine.explain(ids, place or None, k=_LENGTH, serendipity=dial / 100)
+    explained = engine.explain(ids, place or None, k=_LENGTH, serendipity=dial / 100, model=_model(service, "next"))
+    nearby = engine.near(where, _LENGTH + len(ids), model=_model(service, "near")) if where else []
     lists: dict[str, Sequence[Recommendation]] = {
         "next": explained,
-        "near": [n for n in engine.near(where, _LENGTH + len(ids)) if n.article.id not in ids] if where else [],
+        "near": [item for item in nearby if item.article.id not in ids],
         "most-read": engine.recommend(ids, place or None, k=_LENGTH, model="most-read"),
     }
 
@@ -82,6 +85,12 @@ async def page(request: Request) -> Response:
         suggestions=suggestions,
         link=link,
     )
+
+
+def _model(service: Service, box: Box) -> str:
+    """The site's own, for which the default stands in until it is trained."""
+    model = service.config.next_model if box == "next" else service.config.near_model
+    return model if model in editing.models_for(service, box) else "default"
 
 
 def _signals(items: Sequence[Explanation]) -> dict[str, list[Signal]]:

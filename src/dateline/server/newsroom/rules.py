@@ -69,9 +69,7 @@ async def _carry_out(request: Request, form: Mapping[str, str]) -> None:
             until = forms.later_time(form.get("until", ""), zone_of(request))
             await editing.pin(service, id, forms.box(form.get("box")), until, AUTHOR)
         case "unpin":
-            if any(pin.article == name for pin in service.config.rules.pins):
-                raise InputError("that pin is in the site's settings file; take it out there")
-            await service.edit(events.Pinned(name, forms.box(form.get("box")), None), author=AUTHOR)
+            await editing.unpin(service, name, forms.box(form.get("box")), AUTHOR)
         case "take-down":
             await service.edit(events.Withdrawn(await _known_or_awaited(service, name)), author=AUTHOR)
         case "restore":
@@ -101,8 +99,7 @@ async def _change_limits(service: Service, form: Mapping[str, str]) -> None:
     if names := changes.get("evergreen_articles"):
         kept = service.site.engine.rules.evergreen_articles
         changes["evergreen_articles"] = [n if n in kept else await _known_or_awaited(service, n) for n in names]
-    if changes:
-        await editing.change_rules(service, changes, AUTHOR)
+    await editing.change_rules(service, changes, AUTHOR)
 
 
 def _limits(form: Mapping[str, str], prefix: str = "") -> dict[str, Any]:

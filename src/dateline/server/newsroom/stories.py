@@ -94,6 +94,4 @@ async def meant(service: Service, text: str) -> str | None:
 
 
 def unknown(text: str) -> InputError:
-    return InputError(
-        f"there is no story “{text:.120}” among those that are out; paste its address, or pick a headline"
-    )
+    return InputError(f"there is no story “{text:.120}” among the newest and the most read; paste its address")
