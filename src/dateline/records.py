@@ -15,7 +15,14 @@ LONGEST_LABEL = 2_048
 LONGEST_TEXT = 2_000_000
 MOST_PLACES = 1_000
 MOST_CONTEXT_LABELS = 16
-_POSITION = re.compile(r"\s*([+-]?\d{1,2}\.\d+)\s*,\s*([+-]?\d{1,3}\.\d+)\s*")
+
+_DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?"
+_FINE_DEGREES = r"[+-]?\d{1,3}[.,]\d{2,}"
+_POSITION = re.compile(
+    rf"^\W*?({_DEGREES})\s*,\s*({_DEGREES})\W*$"
+    rf"|(?<![\d.])({_FINE_DEGREES})(?![\d.])\D*?({_FINE_DEGREES})"
+    rf"|^{_FINE_DEGREES}\d$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,9 +137,26 @@ def checked_location(value: object) -> Location:
     """`value` as a label or a pair of floats."""
     if isinstance(value, str):
         check_label(value, "a place")
-        written = "," in value and _POSITION.fullmatch(value)
-        return checked_location((float(written[1]), float(written[2]))) if written else value
+        return parse_location(value) or value
     match value:
         case [Real() as north, Real() as east] if abs(float(north)) <= 90 and abs(float(east)) <= 180:
             return float(north), float(east)
     raise InputError(f"the place {value!r:.60} is not a name, or a latitude and a longitude in degrees")
+
+
+def parse_location(text: str) -> Location | None:
+    """The latitude and longitude that `text` spells, or else `text` as a label.
+
+    None is for degrees that cannot be read for sure: out of range, alone, or among words that may change their order
+    or their sign. They still tell where a reader is, so they must not be stored as a label.
+
+    >>> [parse_location(text) for text in ("53.9, -1.7", "(53,905; -1,691)", "region-20", "POINT(-1.691 53.905)")]
+    [(53.9, -1.7), (53.905, -1.691), 'region-20', None]
+    """
+    found = ("." in text or "," in text) and _POSITION.search(text.replace("\N{MINUS SIGN}", "-"))
+    if not found:
+        return text
+    match [float(number.replace(",", ".")) for number in found.groups() if number]:
+        case [north, east] if abs(north) <= 90 and abs(east) <= 180 and not any(map(str.isalpha, text)):
+            return north, east
+    return None

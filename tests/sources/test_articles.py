@@ -28,6 +28,17 @@ def test_only_an_id_is_needed_and_a_zero_date_is_none(tmp_path):
     assert read_articles(tmp_path / "a.csv") == [Article(id) for id in "abcd"]
 
 
+def test_the_paywall_flag_is_read_as_a_feed_s_is(tmp_path):
+    flags = {"TRUE": True, "y": True, "metered": True, "0": False, "Public": False, "f": False, "": False}
+    (tmp_path / "a.csv").write_text("id,paywall\n" + "".join(f"a{flag},{flag}\n" for flag in flags))
+    assert [article.paywalled for article in read_articles(tmp_path / "a.csv")] == list(flags.values())
+
+
+def test_a_packed_date_may_stop_at_the_minute(tmp_path):
+    (tmp_path / "a.csv").write_text("id,date\na,202403140900\n")
+    assert read_articles(tmp_path / "a.csv")[0].published == WHEN
+
+
 def test_a_repeated_id_is_an_update(tmp_path):
     (tmp_path / "a.csv").write_text("id,title\na,Old\nb,Other\na,New\n")
     assert read_articles(tmp_path / "a.csv") == [Article("a", "New"), Article("b", "Other")]
@@ -65,6 +76,7 @@ def test_places_come_as_a_list_or_a_cell(cell, places):
         ('id,places\na,"95.0, 1.0"\n', "a.csv line 2: the place .* is not a name"),
         ("id,date\na,yesterday\n", "a.csv line 2: 'yesterday' is not a date"),
         ("id,date\na,9e99\n", "a.csv line 2: .* is not a date"),
+        ("id,premium\na,FALSCH\n", "a.csv line 2: 'FALSCH' is not true or false"),
         ("ref,title\na,x\n", "--article-column id=NAME"),
     ],
 )

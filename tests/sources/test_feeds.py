@@ -208,6 +208,12 @@ def test_a_page_s_open_graph():
     assert found.body.count("\n") == 8
 
 
+@pytest.mark.parametrize(("encoding", "charset"), [("cp1252", "ISO-8859-1"), ("utf-8", "utf-8")])
+def test_a_page_is_decoded_as_a_browser_would_whatever_stray_byte_it_holds(encoding, charset):
+    content = html().replace("reopens", "won’t shut").encode(encoding) + b"<!-- \xe9 -->"
+    assert parse_page(content, f"{SITE}/a1", charset=charset).entry.title == "Café won’t shut"
+
+
 def test_a_page_s_linked_data():
     story = {
         "@type": ["NewsArticle"],

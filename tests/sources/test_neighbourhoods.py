@@ -31,7 +31,8 @@ def test_reads_files_as_people_save_them(tmp_path, text):
         ("name,lat,lon\nA,53,-1W\n", "line 2: '-1W' is not a longitude"),
         ("name,lat,lon\nA,nan,-1\nB,1,1\n", "line 2: .* is not a latitude"),
         ("name,lat,lon\nA,53,-1\n,53,-1\n", "line 3: the neighbourhood has no name"),
-        ("name,lat\nA,53\n", "no longitude column"),
+        ("name,lat\nA,53\n", "no longitude column; call it 'longitude'"),
+        ("name,lat,lon\nA,,-1\nB,1,1\n", "line 2: a blank cell is not a latitude"),
         ("name,lat,lon\n", "holds no neighbourhoods"),
     ],
 )

@@ -4,12 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
+from pydantic import ValidationError
 from typer.testing import CliRunner
 
 from dateline.cli import app
 from dateline.errors import InputError
 from dateline.places import Locator
 from dateline.records import Article
+from dateline.server.schemas import ReadIn
 from dateline.store.events import Published
 from dateline.store.importing import import_files
 from dateline.store.log import Batch
@@ -117,6 +119,25 @@ def test_a_position_becomes_its_town(store, load):
     assert [read.place for read in reads(store)] == [otley, otley, "Leeds"]
 
 
+def test_an_import_and_the_beacon_agree_on_what_is_a_position(store, load):
+    readable = ["53.9, -1.7", "53.9051 -1.6912", "(53.9051, -1.6912)", "53,9051; −1,6912", '["53.9051", "-1.6912"]']
+    unreadable = ["POINT(-1.6912 53.9051)", "53.9051N 1.6912W", "151.2093,-33.8688", "95.0, 1.0", "53.9051"]
+    labels = ["region-20", "Paris, Texas", "LS6", "2.1"]
+    texts = [*readable, *unreadable, *labels]
+    rows = ({"time": T + n, "session": n, "article": "a", "place": t, "device": t} for n, t in enumerate(texts))
+    load(a_jsonl="\n".join(map(json.dumps, rows)))
+    otley = Locator().resolve("Otley, Yorkshire").id
+    assert [read.place for read in reads(store)] == [*[otley] * 5, *[None] * 5, *labels]
+    assert [read.context.get("device") for read in reads(store)] == [*[None] * 10, *labels]
+
+    assert {ReadIn(article="a", place=text).place for text in readable} == {(53.9, -1.7), (53.9051, -1.6912)}
+    for text in unreadable:
+        with pytest.raises(ValidationError, match="latitude,longitude"):
+            ReadIn(article="a", place=text)
+    assert [ReadIn(article="a", place=text).place for text in labels] == labels
+    assert [ReadIn(article="a", context={"at": text}).context["at"] for text in texts] == [*[None] * 10, *labels]
+
+
 def test_a_known_story_is_a_story_whatever_its_address_looks_like(store, load):
     store.log.append(Batch().edit([Published(Article("a", "A", url=f"{SITE}/sport"))], "API"))
     result = load(a_log=hit(0, "/sport/") + hit(1, "/weather/") + hit(2))
@@ -127,6 +148,18 @@ def test_a_file_of_articles_gives_a_feed_s_story_its_id_and_keeps_what_it_does_n
     load(feed_xml=FEED.replace("<guid>", "<description>Water</description><guid>"))
     load(a_csv=f"id,title,url\na,Floods rise,{SITE}/floods")
     assert [(a.id, a.title, a.summary) for a in articles(store).values()] == [("a", "Floods rise", "Water")]
+
+
+@pytest.mark.parametrize("column", ["summary", "description"])
+def test_a_file_of_summaries_leaves_the_full_text_alone(store, load, column):
+    load(a_csv="id,title,body\na,Floods,The whole story")
+    load(b_csv=f"id,title,{column}\na,Floods,In short")
+    assert (articles(store)["a"].body, articles(store)["a"].summary) == ("The whole story", "In short")
+
+
+def test_a_saved_feed_may_be_in_any_encoding_that_xml_allows(tmp_path, store):
+    (tmp_path / "a.xml").write_text(FEED, encoding="utf-16")
+    assert import_files(store, tmp_path / "a.xml").new_articles == 1
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Choosing what to fetch of all that a sitemap lists."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -15,7 +14,6 @@ MOST_CHILDREN = 12
 _NO_STORIES = re.compile(
     r"(?<![a-z])(?:tags?|categor(?:y|ies)|taxonom\w+|authors?|users|topics?|sections?|pages)(?![a-z])|page-sitemap|posts-page"
 )
-_FEW = 5
 
 
 def newest_children(children: Sequence[Entry]) -> list[Entry]:
@@ -39,14 +37,5 @@ def newest_pages(entries: Sequence[Entry], most: int, before: datetime | None = 
 
     `before` is the date of the feed's oldest story. One that has left the feed is no newer, whenever it was edited.
     """
-    stamps = Counter(
-        entry.modified for entry in entries if entry.modified and entry.modified.time() != datetime.min.time()
-    )
-    # Some systems stamp every address with the time at which the sitemap was made.
-    made = {stamp for stamp, count in stamps.items() if count > max(_FEW, len(entries) / 2)}
     ordered = sorted(entries, key=lambda entry: (not entry.title and bool(not_a_story(entry.url)), age_order(entry)))
-
-    def trusted(changed: datetime | None) -> datetime | None:
-        return None if changed is None or changed in made else min(changed, before or changed)
-
-    return [replace(entry, modified=trusted(entry.modified)) for entry in ordered[:most]]
+    return [replace(e, modified=min(e.modified, before)) if e.modified and before else e for e in ordered[:most]]

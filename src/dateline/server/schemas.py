@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 from starlette.requests import Request
 
-from dateline.records import LONGEST_LABEL, LONGEST_TEXT, MOST_CONTEXT_LABELS, MOST_PLACES
+from dateline.records import LONGEST_LABEL, LONGEST_TEXT, MOST_CONTEXT_LABELS, MOST_PLACES, parse_location
 from dateline.settings.experiments import MOST_ARMS
 from dateline.settings.rules import Box
 
@@ -17,7 +17,6 @@ MOST_ITEMS = 100
 MOST_EVENTS, MOST_EVENTS_WITH_KEY = 500, 20_000
 
 _Body = TypeVar("_Body")
-_POSITION = re.compile(r"\s*([+-]?\d+(?:\.\d+)?)\s*,\s*([+-]?\d+(?:\.\d+)?)\s*")
 
 
 def _link(url: str) -> str:
@@ -34,9 +33,15 @@ def _time(time: datetime) -> datetime:
 
 
 def _place(value: object) -> object:
-    if isinstance(value, str) and (found := _POSITION.fullmatch(value)):
-        return float(found[1]), float(found[2])
-    return value or None if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if (location := parse_location(value)) is None:
+        raise ValueError('give a position as "latitude,longitude", in degrees')
+    return location or None
+
+
+def _unless_position(label: str | None) -> str | None:
+    return label if label and parse_location(label) == label else None
 
 
 Label = Annotated[str, Field(min_length=1, max_length=LONGEST_LABEL)]
@@ -48,6 +53,7 @@ Link = Annotated[str, Field(max_length=LONGEST_LABEL), AfterValidator(_link)]
 Time = Annotated[AwareDatetime, AfterValidator(_time)]
 Position = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 Where = Annotated[Short | Position | None, BeforeValidator(_place)]
+ContextLabel = Annotated[Name | None, AfterValidator(_unless_position)]
 Dial = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -77,7 +83,7 @@ class ReadIn(BaseModel):
     session: Short | None = Field(None, description="Only with the reader's consent.")
     reader: Name | None = Field(None, description="A signed token, or with the key, any id.")
     place: Where = None
-    context: dict[Annotated[str, Field(min_length=1, max_length=50)], Name | None] | None = Field(
+    context: dict[Annotated[str, Field(min_length=1, max_length=50)], ContextLabel] | None = Field(
         None, max_length=MOST_CONTEXT_LABELS
     )
     via: Short | None = None

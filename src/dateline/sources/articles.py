@@ -10,8 +10,9 @@ import polars as pl
 
 from dateline.errors import InputError
 from dateline.progress import Progress, silent
-from dateline.records import Article, Location
-from dateline.sources.tables import Layout, Paths, one_spelling, read_table
+from dateline.records import Article, Location, parse_location
+from dateline.sources.entries import paywall_flag
+from dateline.sources.tables import Layout, Paths, Table, one_spelling, read_table
 from dateline.sources.times import DateOrder, parse_times
 from dateline.sources.urls import without_tracking
 
@@ -19,14 +20,14 @@ LAYOUT = Layout(
     names={
         "id": "article_id id article story_id content_id item_id post_id news_id guid url link",
         "title": "title headline post_title article_title heading",
-        "body": "body text content article_body body_text full_text post_content summary description abstract",
+        "body": "body text content article_body body_text full_text post_content",
         "url": "url link canonical_url permalink web_url",
         "published": "published published_at published_time published_date publish_date publish_time date_published "
         "pub_date publication_date first_published post_date created_at created_at_ts created timestamp datetime date "
         "time",
         "section": "section section_name section_id category category_name category_id desk",
         "places": "places place locations location towns town cities city dateline",
-        "summary": "summary standfirst excerpt",
+        "summary": "summary standfirst excerpt description abstract",
         "image": "image image_url thumbnail",
         "paywalled": "paywalled paywall premium is_premium",
     },
@@ -34,7 +35,6 @@ LAYOUT = Layout(
     flag="--article-column",
 )
 
-_NUMBER = r"[+-]?\d{1,3}(?:\.\d+)?"
 _LONGEST_PLACES = 200_000
 
 
@@ -62,9 +62,9 @@ def read_articles(
         dates.set(undated, None),
         one_spelling(table.rows["section"]),
         pl.col("places").str.normalize("NFC"),
-        pl.when(pl.col("summary").ne_missing(pl.col("body"))).then("summary").fill_null("").str.normalize("NFC"),
+        pl.col("summary").fill_null("").str.normalize("NFC"),
         pl.when(pl.col("image").str.contains("^https?://")).then("image"),
-        ~pl.col("paywalled").fill_null("no").str.to_lowercase().is_in(["no", "n", "false", "f", "0", "free"]),
+        _paywalled(table),
     )
     articles: dict[str, Article] = {}
     for row, (id, title, body, url, published, section, places, *more) in enumerate(rows.iter_rows()):
@@ -77,6 +77,14 @@ def read_articles(
     if not articles:
         raise InputError(f"{table.files[0]} holds no articles; export it again")
     return list(articles.values())
+
+
+def _paywalled(table: Table) -> pl.Series:
+    words = table.rows["paywalled"].fill_null("no")
+    flags = words.replace_strict({word: paywall_flag(word) for word in words.unique()}, return_dtype=pl.Boolean)
+    remedy = "write one of those, or ignore the column with --article-column paywalled="
+    table.refuse(flags.is_null(), "paywalled", f"is not true or false; {remedy}")
+    return flags
 
 
 def parse_places(cell: str) -> list[Location]:
@@ -99,7 +107,7 @@ def parse_places(cell: str) -> list[Location]:
             break
     if not isinstance(items, list):
         raise InputError(f'the places {cell!r:.60} are not a list; write ["Leeds", "Otley"] or Leeds; Otley')
-    if len(items) == 2 and all(re.fullmatch(_NUMBER, str(item)) and "." in str(item) for item in items):
+    if len(items) == 2 and all(re.fullmatch(r"[+-]?\d+\.\d+", str(item)) for item in items):
         items = [items]
     return [_place(item) for item in items if item is not None and str(item).strip()]
 
@@ -111,7 +119,6 @@ def _place(item: object) -> Location:
         case [north, east] | {"latitude": north, "longitude": east} | {"lat": north, "lon": east}:
             if isinstance(pair := _place(f"{north}, {east}"), tuple):
                 return pair
-        case str() | int():
-            point = re.fullmatch(rf"({_NUMBER})\s*,\s*({_NUMBER})", name := str(item).strip())
-            return (float(point[1]), float(point[2])) if point else name
+        case str() | int() if location := parse_location(str(item).strip()):
+            return location
     raise InputError(f"the place {item!r:.60} is not a name, or a latitude and a longitude")

@@ -184,3 +184,11 @@ def is_locked(access: object) -> bool | None:
     if word in ("locked", "metered", "subscription", "registration", "premium", "paid", "subscriber", "subscribers"):
         return True
     return False if word in ("free", "public") else None
+
+
+def paywall_flag(value: object) -> bool | None:
+    """What a field that is named for the paywall says: a yes, a no, or a word for the story's access."""
+    word = line(str(value)).lower()
+    if word in ("true", "t", "yes", "y", "1"):
+        return True
+    return False if word in ("false", "f", "no", "n", "0") else is_locked(word)

@@ -26,6 +26,7 @@ from dateline.sources.entries import (
     line,
     link,
     paragraphs,
+    paywall_flag,
     point,
     when,
 )
@@ -53,7 +54,8 @@ def parse_listing(content: bytes, base: str = "", *, charset: str | None = None,
     >>> parse_listing(b"<rss><channel>%b</channel></rss>" % item, "https://news.example/rss").entries[0].url
     'https://news.example/floods'
     """
-    content = unzipped(content, LARGEST_SITEMAP)
+    content = _unzipped(content)
+    # RFC 7303 puts a byte order mark above all else, and feedparser puts it last.
     if content.startswith(codecs.BOM_UTF8):
         content, charset = content[3:], "utf-8"
     elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -82,14 +84,13 @@ def parse_listing(content: bytes, base: str = "", *, charset: str | None = None,
     return _xml_feed(_NOT_A_CHARACTER.sub(b"", xml), base, zone)
 
 
-def unzipped(content: bytes, largest: int) -> bytes:
-    """`content`, unpacked if it is gzip, but never to more than `largest` bytes."""
+def _unzipped(content: bytes) -> bytes:
     if content.startswith(b"\x1f\x8b"):
         try:
-            content = gzip.GzipFile(fileobj=BytesIO(content)).read(largest + 1)
+            content = gzip.GzipFile(fileobj=BytesIO(content)).read(LARGEST_SITEMAP + 1)
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError("it is not a whole gzip file; copy or compress it again") from None
-    _check_size(content, largest)
+    _check_size(content, LARGEST_SITEMAP)
     return content
 
 
@@ -133,7 +134,7 @@ def _xml_entry(item: Any, base: str, zone: tzinfo) -> Entry | None:
     body, inner_picture = max(map(_text, item.get("content") or [{}]), key=lambda found: len(found[0]))
     tags = (line(Markup(tag.get("label") or tag.get("term")).text, 200) for tag in item.get("tags", ()))
     access = (is_locked(value) for key, value in item.items() if re.search(r"access|content_tier", key))
-    flags = (_flag(value) for key, value in item.items() if re.search(r"paywall|premium", key))
+    flags = (paywall_flag(value) for key, value in item.items() if re.search(r"paywall|premium", key))
     # A plain lookup of "updated" falls back on "published", with a warning.
     modified = when(dict.get(item, "updated"), zone)
     return Entry(
@@ -219,14 +220,9 @@ def _json_entry(item: Mapping[str, Any], base: str, zone: tzinfo) -> Entry | Non
         published=when(item.get("date_published"), zone) or when(item.get("date_modified"), zone),
         section=_section(line(tag, 200) for tag in tags) if isinstance(tags, list) else None,
         image=_first_link([item.get("image"), item.get("banner_image"), markup.image], url),
-        paywalled=_flag(item.get("_paywalled")),
+        paywalled=paywall_flag(item.get("_paywalled")),
         guid=line(item.get("id"), 1_000) or None,
     )
-
-
-def _flag(value: object) -> bool | None:
-    word = str(value).lower() if isinstance(value, bool) else line(value).lower()
-    return {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}.get(word, is_locked(word))
 
 
 def _section(tags: Iterable[str]) -> str | None:

@@ -12,13 +12,15 @@ from dateline.sources.tables import Layout
 
 Kind = Literal["articles", "feed", "log"]
 
+FEED_SUFFIXES = {".xml", ".rss", ".atom", ".rdf"}
+
 _FEED = re.compile(r'\s*(?:<[?!\w]|\{.*?"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org|\{\s*\n.*"items"\s*:\s*\[)', re.S)
 _TIMES = {"timestamp", "datetime", "date", "time", "createdat"}
 
 
 def kind_of(path: Path, columns: Mapping[str, str], article_columns: Mapping[str, str]) -> Kind:
     """`columns` and `article_columns` name the columns of logs and of articles that are not usual ones."""
-    if suffix(path) not in PARQUET and _FEED.match(first_text(path).replace("\0", "").lstrip("\ufffd")):
+    if suffix(path) in FEED_SUFFIXES or (suffix(path) not in PARQUET and _FEED.match(first_text(path))):
         return "feed"
     of_log, of_articles = _names(clicks.LAYOUT, columns), _names(articles.LAYOUT, article_columns)
     wanted = set[str]().union(*of_log.values(), *of_articles.values(), clicks.LAYOUT.also)
@@ -26,13 +28,14 @@ def kind_of(path: Path, columns: Mapping[str, str], article_columns: Mapping[str
     found = set(top.columns)
     if found & (of_log["session"] | {CLIENT}) and found & of_log["time"]:
         return "log"
+    has_text = found & (of_articles["body"] | of_articles["summary"])
     has_title, has_date = found & of_articles["title"], found & of_articles["published"] - _TIMES
     # Articles may name their author as a user, and a log may repeat each story's title.
     if found & of_log["reader"] and found & of_log["time"]:
         is_catalogue = "id" in found and all(top[name].is_unique().all() for name in has_title)
-        is_text = is_catalogue or found & of_articles["body"] or not found & of_log["article"]
+        is_text = is_catalogue or has_text or not found & of_log["article"]
         return "articles" if has_title and (is_text or has_date) and not found & of_log["event"] else "log"
-    describes = has_title or has_date or found & (of_articles["body"] | of_articles["places"] - of_log["place"])
+    describes = has_title or has_date or has_text or found & (of_articles["places"] - of_log["place"])
     # A log that lacks a column must be told so, and not be published as stories with no titles.
     return "articles" if describes or not found & (of_log["time"] | of_log["session"] | of_log["reader"]) else "log"
 

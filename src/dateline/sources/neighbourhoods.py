@@ -1,7 +1,6 @@
 """Files of a site's own neighbourhoods."""
 
 import re
-from collections.abc import Mapping
 
 import polars as pl
 
@@ -17,13 +16,12 @@ LAYOUT = Layout(
         "aliases": "aliases alias alternate_names other_names also_known_as aka",
     },
     required=[["name"], ["latitude"], ["longitude"]],
-    flag="the `columns` argument,",
 )
 
 
-def read_neighbourhoods(paths: Paths, *, columns: Mapping[str, str] | None = None) -> list[Neighbourhood]:
+def read_neighbourhoods(paths: Paths) -> list[Neighbourhood]:
     """The value of `PlaceSettings.neighbourhoods`, from a table of names, latitudes, longitudes and any aliases."""
-    table = read_table(paths, LAYOUT, columns)
+    table = read_table(paths, LAYOUT)
     rows = table.rows.select(
         pl.col("name", "aliases").str.normalize("NFKC"),
         _degrees(table, "latitude", 90, "NS"),

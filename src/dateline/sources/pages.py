@@ -1,5 +1,6 @@
 """A story's own page: its text, and what it says of itself in Open Graph and JSON-LD."""
 
+import codecs
 import json
 import re
 import warnings
@@ -70,8 +71,10 @@ def parse_page(content: bytes, url: str, *, charset: str | None = None) -> Page:
     if len(content) > LARGEST_PAGE or content.count(b"<") > 2 * MOST_TAGS:
         raise InputError(f"the page is over {LARGEST_PAGE >> 20} MiB or {MOST_TAGS:,} elements; send its text by API")
     html: str | bytes = content
-    with suppress(LookupError, ValueError):
-        html = content.decode(charset or "utf-8")
+    with suppress(LookupError, ValueError):  # with no charset that Python knows, trafilatura takes the bytes
+        name = codecs.lookup(charset or "").name
+        # HTML's standard reads these two as Windows-1252, which has the quotation marks that such pages use.
+        html = content.decode("cp1252" if name in ("ascii", "iso8859-1") else name, "replace")
     tree = trafilatura.load_html(html)
     if tree is None:
         raise InputError("the page is not HTML; check the feed's links")

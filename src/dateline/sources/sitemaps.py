@@ -1,7 +1,8 @@
 """Sitemaps: plain, Google News, and indexes of others."""
 
 from collections import Counter
-from datetime import UTC, tzinfo
+from dataclasses import replace
+from datetime import UTC, time, tzinfo
 from io import BytesIO
 
 from lxml import etree
@@ -12,6 +13,7 @@ from dateline.sources.entries import Entry, Listing, is_locked, line, link, when
 
 MOST_ADDRESSES = 200_000
 """The protocol allows 50,000 in a file."""
+_FEW = 5
 
 
 def parse_sitemap(xml: bytes, base: str = "", zone: tzinfo = UTC) -> Listing:
@@ -34,7 +36,14 @@ def parse_sitemap(xml: bytes, base: str = "", zone: tzinfo = UTC) -> Listing:
             node.clear()
     except etree.XMLSyntaxError as error:
         raise InputError(f"it is not well-formed XML ({line(error.msg, 200)}); mend the sitemap") from None
-    return Listing(entries, children, is_sitemap=True, left_out=left_out)
+    return Listing(_without_stamp(entries), children, is_sitemap=True, left_out=left_out)
+
+
+def _without_stamp(entries: list[Entry]) -> list[Entry]:
+    """Some systems give every address the time at which the sitemap was made, so all would seem new at each reading."""
+    stamps = Counter(entry.modified for entry in entries if entry.modified and entry.modified.time() != time.min)
+    made = {stamp for stamp, count in stamps.items() if count > max(_FEW, len(entries) / 2)}
+    return [replace(entry, modified=None) if entry.modified in made else entry for entry in entries]
 
 
 def _entry(node: etree._Element, base: str, zone: tzinfo) -> Entry | None:

@@ -28,8 +28,8 @@ class Layout:
     """For each role, its column's usual names, best first and with spaces between."""
     required: Sequence[Sequence[str]]
     """A file must have one role from each group."""
-    flag: str
-    """The command's flag that names a column, for messages."""
+    flag: str = ""
+    """The command's flag that names a column, if there is one, for messages."""
     also: Collection[str] = ()
     """Other columns, by plain name, that a role's may have to be made from."""
 
@@ -49,7 +49,8 @@ class Table:
         """Raise for the first row that is `wrong`, quoting its cell before the complaint."""
         if wrong.any():
             row = wrong.arg_true()[0]
-            raise InputError(f"{self.where(row)}: {self.rows[role][row]!r:.80} {complaint}")
+            cell = "a blank cell" if self.rows[role][row] is None else repr(self.rows[role][row])
+            raise InputError(f"{self.where(row)}: {cell:.80} {complaint}")
 
     def refuse_rounded(self, *roles: str) -> None:
         """A spreadsheet saves a long number as 1.50695E+15, which would merge ids or times that differ."""
@@ -72,14 +73,15 @@ def read_table(
     taken = set(map(plain, columns.values()))
     names = {role: [n for n in map(plain, usual.split()) if n not in taken] for role, usual in layout.names.items()}
     names |= {role: [plain(name)] if name else [] for role, name in columns.items()}
-    files, frames = find_files(paths), list[pl.DataFrame]()
+    files, frames, rows = find_files(paths), list[pl.DataFrame](), 0
     read = partial(_read_file, layout=layout, names=names, named=columns)
     # A worker has its own current folder.
     found = workers.map(read, files if workers is HERE else map(Path.absolute, files))
     for number, path in enumerate(files):
         progress("Reading files", number, len(files))
         frames.append(next(found).with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
-        if sum(map(len, frames)) > MOST_ROWS:
+        rows += len(frames[-1])
+        if rows > MOST_ROWS:
             raise InputError(f"the files up to {path} have over {MOST_ROWS:,} rows; give a shorter period")
     return Table(pl.concat(frames, how="diagonal"), files)
 
@@ -134,7 +136,7 @@ def _read_file(path: Path, layout: Layout, names: Mapping[str, list[str]], named
             raise InputError(f"{_where(path, line)}: there is no column {name!r}; {has}")
     for group in layout.required:
         if not any(present[role] for role in group):
-            remedy = f"name it with {layout.flag} {group[0]}=NAME"
+            remedy = f"name it with {layout.flag} {group[0]}=NAME" if layout.flag else f"call it {group[0]!r}"
             raise InputError(f"{_where(path, line)}: found no {' or '.join(group)} column; {remedy}; {has}")
 
     def best(role: str) -> pl.Series:

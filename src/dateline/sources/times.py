@@ -18,7 +18,7 @@ _SECOND = 1_000_000
 _DAY = 86_400 * _SECOND
 _SPREADSHEET_1970 = 25_569
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PACKED = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:T?([0-2]\d)([0-5]\d)([0-5]\d)(Z?))?$"
+_PACKED = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:T?([0-2]\d)([0-5]\d)(?:([0-5]\d)(Z?))?)?$"
 _PARTS = r"""(?xi)^(?P<date>[^:]+?)
     (?: (?:T|[\s:,_]+(?:at\s)?) (?P<hour>\d\d?) :(?P<minute>[0-5]\d) (?: :(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?) )?
         \s* (?:(?P<half>[ap])\.?m\.?)? \s* (?P<utc>Z|UTC?|GMT)?
@@ -75,7 +75,7 @@ def _from_numbers(table: Table, role: str, zone: str, _: DateOrder | None) -> pl
 
 
 def _from_words(table: Table, role: str, zone: str, order: DateOrder | None) -> pl.Series:
-    text = table.rows[role].str.replace(_PACKED, "$1-$2-$3 $4:$5:$6$7").str.strip_suffix(" ::")
+    text = table.rows[role].str.replace(_PACKED, "$1-$2-$3 $4:$5:$6$7").str.strip_chars_end(" :")
     parts = text.str.extract_groups(_PARTS).struct.unnest()
     spellings = parts["date"].drop_nulls().unique().to_list()
     days = {

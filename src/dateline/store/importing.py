@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -12,13 +13,13 @@ import polars as pl
 from dateline.errors import InputError
 from dateline.places import Locator
 from dateline.progress import Progress, silent
-from dateline.records import Article
+from dateline.records import Article, parse_location
 from dateline.sources.articles import read_articles
 from dateline.sources.clicks import READ_COLUMNS, ClickLog, as_reads, read_clicks
 from dateline.sources.entries import Listing, link
 from dateline.sources.feeds import LARGEST_SITEMAP, parse_listing
 from dateline.sources.identity import is_address, site_of, tidy
-from dateline.sources.kinds import Kind, kind_of
+from dateline.sources.kinds import FEED_SUFFIXES, Kind, kind_of
 from dateline.sources.tables import Paths, find_files
 from dateline.sources.times import DateOrder, check_zone
 from dateline.sources.urls import ADDRESS, NETWORK_ADDRESS
@@ -31,9 +32,8 @@ from dateline.workers import HERE, Workers
 AUTHOR = "import"
 
 _AT_ONCE = 1_000
-_FEED_SUFFIXES = {".xml", ".rss", ".atom", ".rdf"}
-_DEGREES = r"-?\d{1,3}\.\d{2,}"
-_POSITION = rf"({_DEGREES})[^\d-]+({_DEGREES})"
+_DECIMALS = 3
+"""A tenth of a kilometre is near enough to choose a town or a neighbourhood, and far fewer points are looked up."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +74,7 @@ def import_files(
     """Read and check every file, and only then write. An import that is cut short is finished by running it again."""
     options, result = options or ImportOptions(), Imported()
     files: dict[Kind, list[Path]] = {"articles": [], "feed": [], "log": []}
-    for path in find_files(paths, _FEED_SUFFIXES):
+    for path in find_files(paths, FEED_SUFFIXES):
         result.files[str(path)] = kind = options.kind or kind_of(path, options.columns, options.article_columns)
         files[kind].append(path)
 
@@ -170,31 +170,37 @@ def _fit_to_store(frame: pl.DataFrame, locator: Locator, stories: Stories) -> pl
     clean = {name: tidy(name, secrets=True) for name in addresses if name not in stories.articles}
     if clean:
         frame = frame.with_columns(pl.col("article").replace(clean))
+    labels = [name for name in frame.columns if name not in READ_COLUMNS]
+    frame = frame.with_columns(_without_positions(frame[name]) for name in labels)
     frame = frame.with_columns(place=_towns(frame, locator), latitude=None, longitude=None)
-    labels = ["place", *(name for name in frame.columns if name not in READ_COLUMNS)]
-    for name in labels:
-        values = frame[name].drop_nulls().unique()
-        private = values.filter(values.str.contains(rf"{NETWORK_ADDRESS}|{_POSITION}|^-?\d{{1,3}}[.,]\d{{3,}}$"))
-        if len(private):
-            frame = frame.with_columns(frame[name].set(frame[name].is_in(private.implode()).fill_null(False), None))
-    return frame.drop(name for name in labels[1:] if not frame[name].count())
+    is_private = pl.col("place", *labels).str.contains(NETWORK_ADDRESS)
+    return frame.with_columns(pl.when(~is_private).then(pl.col("place", *labels)))
+
+
+def _without_positions(labels: pl.Series) -> pl.Series:
+    kept = {label: label for label in labels.drop_nulls().unique() if parse_location(label) == label}
+    return labels.replace_strict(kept, default=None, return_dtype=pl.String)
 
 
 def _towns(frame: pl.DataFrame, locator: Locator) -> pl.Series:
-    written = pl.col("place").str.extract_groups(_POSITION).struct
-    north, east = (written[n].cast(pl.Float64, strict=False) for n in range(2))
-    is_named = pl.col("place").is_not_null() & north.is_null()
-    # A tenth of a kilometre is near enough to choose a town or a neighbourhood, and far fewer points are looked up.
-    points = frame.select(
-        north=pl.when(~is_named).then(north.fill_null(pl.col("latitude"))).round(3),
-        east=pl.when(~is_named).then(east.fill_null(pl.col("longitude"))).round(3),
-    )
-    distinct = points.drop_nulls().unique().filter(pl.col("north").abs() <= 90, pl.col("east").abs() <= 180)
-    if distinct.is_empty():
-        return frame["place"]
-    towns = pl.Series("town", [(town := locator.resolve(at)) and town.id for at in distinct.iter_rows()], pl.String)
-    found = points.join(distinct.with_columns(towns), ["north", "east"], "left", maintain_order="left")["town"]
-    return frame.select(pl.when(is_named).then("place").otherwise(found)).to_series()
+    """Each read's place as a label, or as the id of the town that is nearest to its position."""
+
+    @cache
+    def nearest(north: float, east: float) -> str | None:
+        town = locator.resolve((north, east))
+        return town.id if town else None
+
+    def coarse(place: str | None, north: float | None, east: float | None) -> str | None:
+        location = parse_location(place) if place else None
+        if isinstance(location, str):
+            return location
+        north, east = location or (north, east)
+        return None if north is None or east is None else nearest(round(north, _DECIMALS), round(east, _DECIMALS))
+
+    given = frame.select("place", pl.col("latitude", "longitude").round(_DECIMALS))
+    distinct = given.unique()
+    towns = distinct.with_columns(town=pl.Series([coarse(*row) for row in distinct.iter_rows()], dtype=pl.String))
+    return given.join(towns, given.columns, "left", nulls_equal=True, maintain_order="left")["town"]
 
 
 def _batches(frame: pl.DataFrame, fingerprints: pl.Series) -> Iterator[Batch]:
