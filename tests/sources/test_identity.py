@@ -77,6 +77,12 @@ def test_secrets_leave_an_address_and_the_story_s_own_parameters_stay():
     assert tidy(f"/view?id={'a1' * 20}&author=ann&{secrets}", secrets=True) == f"/view?id={'a1' * 20}&author=ann"
 
 
+def test_a_parameter_named_like_an_id_keeps_no_mail_or_network_address():
+    assert (
+        tidy("/view?id=1.2345678&subscriber_id=ann%40mail.example&cid=192.0.2.7", secrets=True) == "/view?id=1.2345678"
+    )
+
+
 @given(st.lists(st.sampled_from(["p=1", "utm_source=x", "ocid=2", "wt_mc=rss", "q=amp"])), st.text())
 def test_cleaning_an_address_keeps_its_key(pairs, junk):
     url = f"{SITE}/a?{'&'.join(pairs)}"

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from dateline.errors import InputError
+from dateline.settings.checks import check_range
 from dateline.settings.live import LiveSettings
 from dateline.settings.near import NearSettings
 from dateline.settings.places import PlaceSettings
@@ -24,3 +26,8 @@ class Settings:
     topics: TopicSettings = field(default_factory=TopicSettings)
     near: NearSettings = field(default_factory=NearSettings)
     rules: Rules = field(default_factory=Rules)
+
+    def __post_init__(self) -> None:
+        check_range(self, "seed", low=0, high=2**32 - 1)
+        if not isinstance(self.language, str):
+            raise InputError(f'Settings.language is {self.language!r:.60}; give a name such as "english"')

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from dateline.errors import InputError
 from dateline.settings.checks import check_range
 
+_HOST = r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FeedSettings:
@@ -35,12 +37,13 @@ class FeedSettings:
                 raise InputError(f"FeedSettings.{name} is not a list of strings; put it in square brackets")
         for number, url in enumerate(self.urls, 1):
             # The address is not quoted, since it may hold a password.
-            if not re.match(r"(?i)https?://[^\s/?#]", url):
+            if not re.match(rf"(?i)https?://(?:[^/?#]*@)?{_HOST}(?:[/?#]|$)", url):
                 raise InputError(
-                    f"feed {number} is not an http or https address; write it like https://news.example/rss"
+                    f"feed {number} is not an http or https address; write it like https://news.example/rss, "
+                    "and in a password write /, ? and # as %2F, %3F and %23"
                 )
         for host in self.hosts:
-            if not re.fullmatch(r"(?:https?://)?(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?/?", host):
+            if not re.fullmatch(rf"(?:https?://)?{_HOST}/?", host):
                 raise InputError(
                     f"FeedSettings.hosts has {host!r:.60}; give a host such as news.example, with any port"
                 )

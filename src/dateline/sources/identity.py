@@ -27,7 +27,8 @@ _SECRET_NAME = re.compile(
     r"|^(?:key|sig|pwd?|pass|otp|sid|uid|user(?:_?id|name)?|ip|lat|latitude|lon|lng|longitude|ll|coords?|phone)$",
     re.I,
 )
-_SECRET_VALUE = re.compile(r"@|\d\.\d{1,3}\.\d{1,3}\.\d|:[\da-f]{0,4}:|\d\.\d{3}|^(?=.*\d)[\w+/=.]{32,}$", re.I)
+_MAIL_OR_NETWORK_ADDRESS = re.compile(r"@|\d\.\d{1,3}\.\d{1,3}\.\d|:[\da-f]{0,4}:", re.I)
+_POSITION_OR_KEY = re.compile(r"\d\.\d{3}|^(?=.*\d)[\w+/=.]{32,}$")
 _MOST_PARAMETERS = 20
 _ANY_HOST = "*"
 
@@ -79,14 +80,19 @@ def tidy(address: str, *, secrets: bool = False) -> str:
 
     def is_kept(pair: str) -> bool:
         name, _, value = map(unquote_plus, pair.partition("="))
-        looks_secret = _SECRET_VALUE.search(value or name) and not _NAMING.fullmatch(name)
-        return not (_TRACKER.fullmatch(name) or (secrets and (_SECRET_NAME.search(name) or looks_secret)))
+        return not (_TRACKER.fullmatch(name) or (secrets and _is_secret(name, value or name)))
 
     query = "&".join(pair for pair in query.split("&") if pair and is_kept(pair))
     route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
     if secrets:
         base, route = re.sub(r"(?i);jsessionid=[^/]*", "", base), route.partition("?")[0]
     return f"{base}{'?' * bool(query)}{query}{route}"
+
+
+def _is_secret(name: str, value: str) -> bool:
+    # A story's own id may look like a position or a key.
+    is_other = _POSITION_OR_KEY.search(value) and not _NAMING.fullmatch(name)
+    return bool(_SECRET_NAME.search(name) or _MAIL_OR_NETWORK_ADDRESS.search(value) or is_other)
 
 
 class Directory:

@@ -117,6 +117,8 @@ class Stories:
         events: dict[str, Published] = {}
         for entry in entries:
             story = self.match(entry, feed, listed)
+            if story and story.id in events and self.find(entry.url, *entry.aliases):
+                continue  # the feed lists it at two of its addresses
             if story is None or story.id in events:
                 story = Article(entry.url)
             aliases = self.unclaimed(entry.url, *entry.aliases, *_guids(entry, feed))

@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dateline.errors import StoreError
+from dateline.errors import InputError, StoreError
 from dateline.records import Article
+from dateline.settings.feeds import FeedSettings
 from dateline.store.events import Published
 from dateline.store.log import Batch
 
@@ -181,6 +182,33 @@ def test_a_sitemap_index_can_be_the_feed(site, room):
     site.pages["/posts"] = sitemap({"/a1": "2024-03-01", "/b1": "2024-03-15"})
     assert room.run(60)["/b1"].published == DATE
     assert len(site.asked("/a1")) == 1
+
+
+def test_a_sitemap_that_stamps_every_address_with_the_present_is_not_crawled_again_and_again(site, room):
+    paths = [f"/a{n}" for n in range(6)]
+    site.pages = {
+        "/map": sitemap(dict.fromkeys(paths, "2024-03-14T12:00:00Z")),
+        **{p: page(p) for p in [*paths, "/b1"]},
+    }
+    room.start("/map")
+    room.run()
+    site.pages["/map"] = sitemap(dict.fromkeys([*paths, "/b1"], "2024-03-14T12:01:00Z"))
+    assert list(room.run(60)) == [*paths, "/b1"]
+    assert len(site.asked("/a0")) == 1
+
+
+@pytest.mark.parametrize("paths", [("/a1", "/b1"), ("/b1", "/a1")])
+def test_a_story_listed_at_two_of_its_addresses_keeps_its_id_and_text(site, room, paths):
+    story = Article(f"{site.url}/a1", "Floods", "The whole story", f"{site.url}/a1", DATE)
+    room.store.log.append(Batch().edit([Published(story, (f"{site.url}/b1",))], "feed"))
+    site.pages = {"/rss": rss(*map(item, paths))}
+    assert {id: article.body for id, article in room.run(1).items()} == {"/a1": "The whole story"}
+
+
+def test_a_password_that_breaks_its_address_is_refused_and_not_shown():
+    with pytest.raises(InputError, match="%2F") as error:
+        FeedSettings(urls=["https://ann:hunter/2@news.example/rss"])
+    assert "hunter" not in str(error.value)
 
 
 def test_a_feed_service_publishes_and_names_the_host_to_add(site, room, other):
