@@ -3,6 +3,7 @@
 import json
 import threading
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 import sqlalchemy as sa
@@ -11,15 +12,15 @@ from alembic.migration import MigrationContext
 from real_parts import free_port
 
 from dateline import Article, InputError, Read
-from dateline.errors import StoreError
+from dateline.errors import DatelineError, StoreError
 from dateline.sources.articles import read_articles
 from dateline.sources.clicks import read_clicks
 from dateline.store import archive, tables
 from dateline.store.erasure import erase, expire
-from dateline.store.events import BoxUsed, Published, WasRead, Withdrawn, digest
+from dateline.store.events import BoxUsed, Forgotten, Published, WasRead, Withdrawn, digest
 from dateline.store.log import Batch, Outcome
 from dateline.store.outcomes import totals
-from dateline.store.site_store import Store
+from dateline.store.site_store import FILE, Store
 from dateline.store.snapshots import Manifest, Snapshots
 
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
@@ -129,6 +130,20 @@ def test_retention_takes_only_old_traffic(filled):
     assert (len(filled.log.editorial()), totals(filled.database, "test")) == (2, sums)
 
 
+def test_retention_that_is_cut_short_still_forgets_its_readers(filled, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(filled.log, "append", Mock(side_effect=StoreError("the disk is full")))
+        with pytest.raises(StoreError):
+            expire(filled, NOON + DAY)
+    expire(filled, NOON + DAY)
+    assert events(filled.log.all_traffic())[-1] == Forgotten((), (digest("ann-herself"),), False)
+
+
+def test_a_database_that_holds_no_site_is_not_taken_for_an_empty_one(tmp_path, database_url):
+    with pytest.raises(DatelineError, match="holds no site"):
+        Store(tmp_path / "site", database_url, create=False)
+
+
 def test_a_snapshot_reaches_another_folder_through_the_database(filled, tmp_path):
     Snapshots(filled).save({"learned": [1, 2]}, manifest(filled))
     Snapshots(filled).share()
@@ -158,9 +173,19 @@ def test_backup_and_restore_overwrite_nothing(filled, tmp_path):
         archive.restore(filled, tmp_path / "backup")
     for content in (b"", b"not a database" * 99):
         (tmp_path / "other").write_bytes(content)
-        with pytest.raises(StoreError, match="other"):
+        with pytest.raises(InputError, match="other is not a backup"):
             archive.restore(filled, tmp_path / "other")
     assert filled.log.head().reads == 3
+
+
+def test_a_store_whose_last_writes_are_in_its_journal_is_no_backup(tmp_path):
+    with Store(tmp_path / "running") as running, Store(tmp_path / "new") as new:
+        running.database.scrub()
+        running.log.append(Batch().edit([Published(ARTICLE)], "API"))
+        with pytest.raises(InputError, match="dateline backup"):
+            archive.restore(new, running.folder / FILE)
+        with pytest.raises(InputError, match="no folder"):
+            archive.backup(running, tmp_path / "missing" / "backup")
 
 
 def test_an_export_can_be_evaluated(filled, tmp_path):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from dateline.server.config import Config
     from dateline.store.site_store import Store
 
-Data = Annotated[Path, Option("--data", metavar="DIR", help="The site's data folder.")]
+Data = Annotated[Path, Option("--data", metavar="DIR", file_okay=False, help="The site's data folder.")]
 SettingsFile = Annotated[
     Path | None, Option("--settings", metavar="FILE", help="A TOML file.", show_default="dateline.toml in DIR")
 ]

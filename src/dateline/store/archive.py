@@ -21,12 +21,15 @@ from dateline.store.site_store import Store
 
 _KEPT = (tables.head, tables.editorial, tables.traffic, tables.counts, tables.outcomes)
 _AT_ONCE = 5_000
+_SQLITE_MARK = b"SQLite format 3\0"
 
 
 def backup(store: Store, file: Path, progress: Progress = silent) -> Head:
     """Copy the store as of one moment into a new SQLite file, which restores into either kind of database."""
     if file.exists():
         raise InputError(f"{file} already exists; give a new name")
+    if not file.parent.is_dir():
+        raise InputError(f"there is no folder {file.parent} for the backup; create it first")
     with TemporaryDirectory(prefix=".backup-", dir=file.parent) as scratch:
         draft = Path(scratch, "backup")
         draft.touch(mode=0o600)
@@ -38,6 +41,11 @@ def backup(store: Store, file: Path, progress: Progress = silent) -> Head:
 
 def restore(store: Store, file: Path, progress: Progress = silent) -> Head:
     """Fill an empty store from a backup, whole or not at all. An older format is upgraded on the way."""
+    with file.open("rb") as stream:
+        if stream.read(len(_SQLITE_MARK)) != _SQLITE_MARK:
+            raise InputError(f"{file} is not a backup; give a file that `dateline backup` wrote")
+    if (journal := Path(f"{file}-wal")).exists() and journal.stat().st_size:
+        raise InputError(f"the latest writes to {file} are in {journal.name}; restore what `dateline backup` writes")
     with TemporaryDirectory(prefix=".restore-", dir=store.folder) as scratch:
         shutil.copyfile(file, draft := Path(scratch, file.name))
         with closing(Database(draft, create=False)) as copy:

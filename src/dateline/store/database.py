@@ -37,7 +37,7 @@ class Database:
             with self.reading() as connection:
                 found = self._format(connection)
             if not (found or create):
-                raise StoreError(f"{Path(self.name).name} is not a store of Dateline's; give a file that it wrote")
+                raise StoreError(f"{Path(self.name).name} holds no site; give a file or a database that Dateline wrote")
             if found != FORMATS[-1]:
                 self._migrate()
         except StoreError:

@@ -41,6 +41,9 @@ def expire(store: Store, before: datetime) -> int:
     gone = sa.select(traffic.c.reader).where(traffic.c.reader.is_not(None)).group_by(traffic.c.reader)
     with store.database.reading() as connection:
         readers = list(connection.scalars(gone.having(sa.func.max(traffic.c.time) < micros(before))))
+    # Before their rows go, or a failure in between would leave nothing to say whose points to drop.
+    for start in range(0, len(readers), _AT_ONCE):
+        store.log.append(Batch().add(Forgotten((), tuple(readers[start : start + _AT_ONCE]), False)))
     deleted = after = 0
     while True:
         page = sa.select(traffic.c.position).where(old, traffic.c.position > after).order_by("position")
@@ -52,8 +55,6 @@ def expire(store: Store, before: datetime) -> int:
             connection.execute(sa.select(tables.head).with_for_update())
             _delete(connection, positions)
         deleted, after = deleted + len(positions), positions[-1]
-    for start in range(0, len(readers), _AT_ONCE):
-        store.log.append(Batch().add(Forgotten((), tuple(readers[start : start + _AT_ONCE]), False)))
     with store.database.writing() as connection:
         connection.execute(sa.select(tables.head).with_for_update())
         _unlink(connection, outcomes.c.time < micros(before))

@@ -15,7 +15,7 @@ FILE = "dateline.sqlite"
 class Store:
     """SQLite in `folder`, or the PostgreSQL database at `url`. Threads may share one.
 
-    Without `create`, a folder that holds no store is an error, so that a mistyped path is not taken for an empty site.
+    Without `create`, a folder or a database that holds no store is an error, so that a typo is not an empty site.
     """
 
     def __init__(self, folder: Path, url: str | None = None, *, create: bool = True) -> None:
@@ -25,7 +25,7 @@ class Store:
         if not url:
             (folder / FILE).touch(mode=0o600)
         self.folder = folder
-        self.database = Database(url or folder / FILE)
+        self.database = Database(url or folder / FILE, create=create)
         self.log, self.notes = Log(self.database), Notes(self.database)
 
     def close(self) -> None:

@@ -68,7 +68,7 @@ class Snapshots:
             archive.writestr("manifest.json", json.dumps(manifest._asdict()))
             with archive.open("arrays", "w", force_zip64=True) as arrays:
                 Writer(records, arrays).write(state)
-            archive.writestr("records.jsonl", records.getvalue())
+            archive.writestr("records.jsonl", records.getbuffer())
         self._place(content.getvalue())
 
     def _place(self, content: bytes) -> None:
