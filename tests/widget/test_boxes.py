@@ -1,6 +1,4 @@
-import gzip
 import json
-from importlib.resources import files
 
 import pytest
 from playwright.sync_api import expect
@@ -21,8 +19,8 @@ def answering(body, status=200):
     return lambda page: page.route("**/v1/**", lambda route: route.fulfill(status=status, headers=headers, body=body))
 
 
-def test_the_script_is_under_ten_kilobytes():
-    assert len(gzip.compress((files("dateline.server") / "widget" / "widget.js").read_bytes())) < 10_000
+def test_the_script_is_under_ten_kilobytes(paper):
+    assert paper.server.public.get("/widget.js").raise_for_status().num_bytes_downloaded < 10_000
 
 
 def test_one_line_puts_both_boxes_after_the_text_with_no_story_twice(visit):
@@ -73,6 +71,15 @@ def test_headlines_stay_text_and_links_are_web_addresses(visit, paper):
     expect(page.locator(".stories a")).to_have_attribute("href", urls[-1])
     assert page.locator("[part=title], [part=reason]").all_inner_texts() == [markup, markup]
     assert page.locator("img").count() == 0
+
+
+def test_a_reason_that_quotes_the_page_fits_a_phone_whole(visit, paper):
+    headline = "“Homes evacuated as “worst ever” flood covers the riverside”"
+    reasons = f"Readers of {headline} went on to read this", f"Related to {headline}"
+    items = [{"id": r, "title": "A headline", "reason": r, "url": f"{paper.url}/story-1"} for r in reasons]
+    shown = filled(visit(prepare=answering(json.dumps({"items": items})), **PHONE), 2).locator("[part=reason]")
+    assert shown.all_inner_texts() == ["Readers went on to read this", "Related to this story"]
+    assert shown.evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")
 
 
 @pytest.mark.parametrize(

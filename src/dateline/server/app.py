@@ -4,16 +4,12 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import cache
-from gzip import compress
 from importlib.metadata import version
-from importlib.resources import files
 from typing import Any
-from zlib import crc32
 
 from fastapi import APIRouter, FastAPI, Request, Response
 
-from dateline.server import admin_routes, beacon_routes, box_routes, newsroom, place_routes
+from dateline.server import admin_routes, beacon_routes, box_routes, newsroom, place_routes, widget
 from dateline.server.gate import JSON, REFUSED, Gate, refusal, refuse
 from dateline.server.schemas import Refusal
 from dateline.server.service import Service, service_of
@@ -57,9 +53,9 @@ def create_app(service: Service, worker: int = 0, *pages: APIRouter) -> FastAPI:
         responses=_REFUSALS,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for router in (box_routes.router, _router, beacon_routes.router, place_routes.router, admin_routes.router, *pages):
+    public = box_routes.router, _router, widget.router, beacon_routes.router, place_routes.router
+    for router in (*public, admin_routes.router, *pages, newsroom.router):
         app.include_router(router)
-    app.include_router(newsroom.router)
     for kind in REFUSED:
         app.add_exception_handler(kind, refuse)
     app.add_middleware(Gate, service=service, worker=worker, shortcuts=box_routes.SHORTCUTS)
@@ -80,21 +76,3 @@ async def health(request: Request) -> Response:
         return JSON({"status": "ready"})
     starting = not follower.started.is_set()
     return refusal(503, "still learning from the log" if starting else "behind the log, so a takedown may be missed")
-
-
-@_router.get("/widget.js", response_class=Response, responses={200: {"content": {"text/javascript": {}}}})
-async def widget(request: Request) -> Response:
-    """The script that puts both boxes on a page."""
-    script, packed, tag = _widget()
-    headers = {"cache-control": "public, max-age=3600", "etag": tag, "vary": "accept-encoding"}
-    if request.headers.get("if-none-match") == tag:
-        return Response(status_code=304, headers=headers)
-    if "gzip" in request.headers.get("accept-encoding", ""):
-        script, headers["content-encoding"] = packed, "gzip"
-    return Response(script, headers=headers, media_type="text/javascript")
-
-
-@cache
-def _widget() -> tuple[bytes, bytes, str]:
-    script = (files("dateline.server") / "widget" / "widget.js").read_bytes()
-    return script, compress(script), f'W/"{crc32(script):x}"'

@@ -1,0 +1,41 @@
+"""The script that puts both boxes on a page, joined from its parts as it is first asked for.
+
+It writes no markup and no <style>, so it runs under a strict content security policy with Trusted Types.
+"""
+
+import json
+import re
+from functools import cache
+from gzip import compress
+from importlib.resources import files
+from zlib import crc32
+
+from fastapi import APIRouter, Request, Response
+
+router = APIRouter(tags=["Site"])
+
+_PARTS = "basics.js", "reader.js", "page.js", "views.js", "box.js", "near.js", "start.js"
+_NOTICE = "/* Dateline's widget: <dateline-next> and <dateline-near>. Apache-2.0. The manual is docs/widget.md. */"
+_COMMENT_LINE = re.compile(r"(?m)^ *(?://.*|/\*.*\*/)\n")
+
+
+@router.get("/widget.js", response_class=Response, responses={200: {"content": {"text/javascript": {}}}})
+async def widget(request: Request) -> Response:
+    """The script that puts both boxes on a page."""
+    script, packed, tag = _script()
+    headers = {"cache-control": "public, max-age=3600", "etag": tag, "vary": "accept-encoding"}
+    if request.headers.get("if-none-match") == tag:
+        return Response(status_code=304, headers=headers)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        script, headers["content-encoding"] = packed, "gzip"
+    return Response(script, headers=headers, media_type="text/javascript")
+
+
+@cache
+def _script() -> tuple[bytes, bytes, str]:
+    styles, *parts = (
+        _COMMENT_LINE.sub("", (files(__name__) / name).read_text("utf-8")) for name in ("boxes.css", *_PARTS)
+    )
+    lines = _NOTICE, "(() => {", '"use strict";', f"const STYLES = {json.dumps(styles)};", *parts, "})();\n"
+    script = "\n".join(lines).encode()
+    return script, compress(script), f'W/"{crc32(script):x}"'

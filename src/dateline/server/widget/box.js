@@ -1,0 +1,127 @@
+// A box: its list, and what it reports of being seen and clicked.
+const boxes = new Set(), sheet = new CSSStyleSheet();
+sheet.replaceSync(STYLES);
+
+class Box extends HTMLElement {
+  kind = this.localName.slice("dateline-".length);
+  items = [];
+  option = (name) => this.getAttribute(name) ?? options[name];
+  shows = (name) => String(this.option(name)) !== "false";
+
+  connectedCallback() {
+    boxes.add(this);
+    if (this.shadowRoot) return this.reset();
+    this.heading = make("div", { role: "heading", id: "heading", "aria-level": 2, part: "heading" });
+    this.list = make("ul", { class: "stories", role: "list" });
+    this.content = make("div", {}, this.list, (this.status = make("p", { role: "status" })));
+    this.frame = make("section", { "aria-labelledby": "heading", part: "box" },
+      make("header", {}, this.heading), this.content);
+    this.attachShadow({ mode: "open" }).adoptedStyleSheets = [sheet];
+    this.shadowRoot.append(this.frame);
+    this.watcher = new IntersectionObserver((entries) => entries.forEach(this.notice), { threshold: 0.5 });
+    this.extend?.();
+    this.reset();
+  }
+
+  disconnectedCallback() {
+    this.report();
+    boxes.delete(this);
+  }
+
+  reset() {
+    this.k = Math.min(Math.max(parseInt(this.option("k")) || 5, 1), 20);
+    this.due = true;
+    this.asked = this.answer = undefined;
+    this.fill([], this.k);
+    this.hidden = false;
+    this.frame.style.visibility = "hidden";
+  }
+
+  async load() {
+    const others = [...boxes].flatMap((box) => (box === this ? [] : box.items.map((item) => item.id)));
+    const { session, reader, place } = who(), read = [...(tab?.history || (page.story ? [page.story] : []))];
+    const serendipity = this.option("serendipity");
+    const extra = this.kind === "next" && { reader, device, referrer: page.referrer, serendipity };
+    const fixed = Object.entries({ k: this.k, session, place: place || this.option("place"), ...extra });
+    const exclude = [page.previous, ...others].filter(Boolean).slice(0, 100), query = () => String(new URLSearchParams([
+      ...fixed.filter(([, value]) => value || value === 0),
+      ...read.map((id) => ["history", id]), ...exclude.map((id) => ["exclude", id]),
+    ]));
+    // Proxies refuse a request line over 8 kB.
+    while (query().length > LONGEST_QUERY && (read.length > 1 ? read.shift() : exclude.pop()));
+    const asked = (this.asked = { session });
+    this.due = false;
+    const answer = await call(`${this.kind === "next" ? "recommendations" : "near"}?${query()}`);
+    if (asked !== this.asked) return;
+    const items = (Array.isArray(answer?.items) ? answer.items : [])
+      .filter((item) => item?.title && webAddress(item.url) && !others.includes(item.id)).slice(0, this.k);
+    // Rows that stay empty are given back only where that moves nothing before the reader's eyes.
+    const below = this.getBoundingClientRect().top > innerHeight;
+    this.fill(items, below ? Math.max(items.length, this.picker ? Math.min(this.k, 3) : 1) : this.k);
+    this.answer = { ...answer, session };
+    // A reader who has chosen a town keeps the means to choose another.
+    this.hidden = !items.length && !(this.picker && (answer?.place || this.used));
+    this.frame.style.visibility = "";
+    this.label();
+  }
+
+  fill(items, rows) {
+    this.report();
+    this.watcher.disconnect();
+    [this.items, this.seen, this.clicked] = [items, new Set(), new Set()];
+    this.list.replaceChildren(...items.map((item) => this.row(item)));
+    this.frame.style.setProperty("--rows", rows);
+    this.frame.style.setProperty("--headlines", getComputedStyle($("article h1") || $("h1") || this).fontFamily);
+  }
+
+  label() {
+    this.heading.textContent = this.getAttribute("heading") || words[this.kind];
+  }
+
+  row(item) {
+    const url = webAddress(item.url), picture = this.shows("images") && webAddress(item.image);
+    const note = [item.paywalled && words.paywalled, this.shows("reasons") ? item.reason : item.section];
+    const text = note.filter(Boolean).join(" · ");
+    // A reason has one line, and the headline that it quotes is the one that the reader has before them.
+    const short = !page.story ? text
+      : text.replace(/Readers of “.*” went/, "Readers went").replace(/Related to “.*”$/, "Related to this story");
+    const image = picture && make("img", { loading: "lazy", alt: "", src: picture, part: "image" });
+    if (image) image.onerror = () => image.remove();
+    const link = make("a", { href: url, part: "link" }, make("span", {}, make("b", { part: "title" }, item.title),
+      text && make("small", { part: "reason", title: text }, short)), image);
+    link.onclick = link.onauxclick = (event) => {
+      if (event.button > 1) return;
+      this.seen?.add(item.id);
+      this.report(!this.clicked.has(item.id) && item.id);
+      this.clicked.add(item.id);
+      // The next page learns of the box from a fragment, which needs no storage and never reaches a server.
+      lastClick = { address: withoutJump(url), box: this.kind };
+      if (!url.hash && ours(url)) link.hash = `dateline-${this.kind}`;
+      setTimeout(() => (link.href = url));
+    };
+    const row = Object.assign(make("li", { part: "item" }, link), { story: item.id });
+    this.watcher.observe(row);
+    return row;
+  }
+
+  /** A story is seen when half of it stays in view for a moment. */
+  notice = ({ target, intersectionRatio }) => {
+    clearTimeout(target.timer);
+    if (intersectionRatio < 0.5) return;
+    target.timer = setTimeout(() => {
+      if (target.isConnected && this.seen?.add(target.story).size === this.items.length) this.report();
+    }, TICK);
+  };
+
+  /** Each list is reported as seen once: when all of it has been, at a click, or when the reader leaves. */
+  report(clicked) {
+    const session = tab && this.answer?.session, experiment = this.answer?.experiment || undefined;
+    const event = (action, items) => ({ box: this.kind, action, items, session, experiment }), events = [];
+    if (this.seen?.size) {
+      events.push(event("seen", this.items.map((item) => item.id).filter((id) => this.seen.has(id))));
+      this.seen = undefined;
+    }
+    if (clicked) events.push(event("clicked", [clicked]));
+    if (events.length) call("boxes", events);
+  }
+}

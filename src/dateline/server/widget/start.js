@@ -1,0 +1,44 @@
+// Options come from the script tag's data attributes, and from Dateline.push({...}) before or after it loads.
+function configure({ words: translated, ...changes } = {}) {
+  const was = allowed();
+  // An app that names its story has moved on, even if the next poll has yet to notice.
+  if ("article" in changes) lastAddress = withoutJump(location);
+  Object.assign(options, changes);
+  Object.assign(words, translated);
+  if (allowed() && !was && page?.viewed) remember();
+  if (!allowed() && (options.consent !== undefined || navigator.globalPrivacyControl)) forget();
+  if (was && !allowed()) {
+    town = undefined;
+    for (const box of boxes) box.reset();
+  }
+  for (const box of boxes) box.label();
+  queueMicrotask(step);
+}
+
+function readAttribute(attribute) {
+  const [, word, name] = attribute.match(/^data-(word-)?(.+)/) || [], value = script.getAttribute(attribute);
+  const absent = name === "consent" ? false : undefined;
+  if (name) configure(word ? { words: value && { [name]: value } } : { [name]: value ?? absent });
+}
+
+script.getAttributeNames().forEach(readAttribute);
+new MutationObserver((changes) => changes.forEach((change) => readAttribute(change.attributeName)))
+  .observe(script, { attributes: true });
+if (Array.isArray(window.Dateline)) window.Dateline.forEach((changes) => configure(changes));
+window.Dateline = { push: configure };
+customElements.define("dateline-next", class extends Box {});
+customElements.define("dateline-near", Near);
+
+document.addEventListener("DOMContentLoaded", step);
+document.addEventListener("visibilitychange", () => (document.hidden ? leave() : step()));
+addEventListener("pagehide", leave);
+// A site may withdraw consent by no longer stating it, so a story read without it clears what was kept.
+addEventListener("pagehide", () => page?.story && page.viewed && !allowed() && forget(), { once: true });
+addEventListener("pageshow", (event) => {
+  // Back from the cache: the lists stay as the reader left them, but consent may have been withdrawn meanwhile.
+  if (!event.persisted || !tab) return;
+  town = undefined;
+  stored("sessionStorage") ? remember() : configure({ consent: false });
+});
+setInterval(step, TICK);
+step();
