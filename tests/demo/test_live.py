@@ -3,9 +3,12 @@ import re
 import signal
 import subprocess
 import sys
+import time
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import httpx
+import pytest
 from real_parts import eventually, free_port
 
 from dateline.demo.edition import Edition
@@ -13,13 +16,24 @@ from dateline.demo.newspaper import generate
 
 
 def test_the_edition_is_current_and_its_reads_name_the_same_stories():
-    edition, paper = Edition("http://demo", days=2, sessions_per_day=100, seed=3), generate(days=2, seed=3)
+    edition, paper = Edition("http://demo", days=2, sessions_per_day=100, seed=3), generate(days=3, sessions_per_day=1, seed=3)
     now, titles = datetime.now(UTC), {article.id: article.title for article in paper.articles}
-    assert now - timedelta(hours=3) < edition.newest()[0].published <= now
+    assert now - timedelta(hours=12) < edition.newest()[0].published <= now
     for read in edition.past_reads:
         story = edition.story(read.article)
         assert story.published <= read.time <= now
         assert story.article.title == titles[read.article]
+
+
+@pytest.mark.parametrize("zone", ["EAST-5:30", "WEST+7"])
+def test_the_editions_readers_sleep_at_night_by_the_local_clock(monkeypatch, zone):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", zone)
+        time.tzset()
+        reads = Edition("http://demo", days=1, sessions_per_day=300, seed=0).past_reads
+        hours = Counter(read.time.astimezone().hour for read in reads)
+    time.tzset()
+    assert sum(hours[hour] for hour in range(1, 5)) < 0.6 * sum(hours[hour] for hour in range(17, 21))
 
 
 def test_new_stories_never_run_out():

@@ -26,14 +26,15 @@ class Story(NamedTuple):
 class Edition:
     """The paper as it stands. One thread may print new stories while others read.
 
-    The present is late afternoon of the last generated day, so that the news is fresh whenever the demo is started.
+    It has `days` whole days behind it, and today's as far as this machine's clock has got.
     """
 
     def __init__(self, address: str, *, days: int, sessions_per_day: int, seed: int) -> None:
         self.address, self._seed = address, seed
-        paper = generate(days=days, sessions_per_day=sessions_per_day, seed=seed)
-        present = FIRST_DAY + timedelta(days=days - 1, hours=17)
-        shift = datetime.now(UTC) - present
+        paper = generate(days=days + 1, sessions_per_day=sessions_per_day, seed=seed)
+        now = datetime.now(UTC).astimezone()
+        present = datetime.combine(FIRST_DAY + timedelta(days=days), now.time(), UTC)
+        shift = now - present
         self.past_reads: list[Read] = [replace(r, time=r.time + shift) for r in paper.reads if r.time < present]
         self._stories: dict[str, Story] = {}
         later = []
