@@ -16,7 +16,8 @@ from dateline.demo.newspaper import generate
 
 
 def test_the_edition_is_current_and_its_reads_name_the_same_stories():
-    edition, paper = Edition("http://demo", days=2, sessions_per_day=100, seed=3), generate(days=3, sessions_per_day=1, seed=3)
+    edition = Edition("http://demo", days=2, sessions_per_day=100, seed=3)
+    paper = generate(days=3, sessions_per_day=1, seed=3)
     now, titles = datetime.now(UTC), {article.id: article.title for article in paper.articles}
     assert now - timedelta(hours=12) < edition.newest()[0].published <= now
     for read in edition.past_reads:
