@@ -1,12 +1,13 @@
 """Where the parts of a large job run: here, in other processes, or on a Dask cluster. The results are the same."""
 
+import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from dateline.errors import InputError
 
@@ -28,9 +29,11 @@ class Workers(NamedTuple):
             yield from map(job, parts)
             return
         waiting: deque[Future[_Result]] = deque()
+        # Dask's scheduler would unpickle, search and pickle again whatever is not plain bytes.
+        packed_job = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         try:
             for part in parts:
-                waiting.append(self.executor.submit(job, part))
+                waiting.append(self.executor.submit(_run, packed_job, pickle.dumps(part, pickle.HIGHEST_PROTOCOL)))
                 if len(waiting) > 3 * self.size:
                     yield waiting.popleft().result()
             while waiting:
@@ -41,6 +44,10 @@ class Workers(NamedTuple):
 
 
 HERE = Workers()
+
+
+def _run(job: bytes, part: bytes) -> Any:
+    return pickle.loads(job)(pickle.loads(part))
 
 
 @contextmanager
