@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dateline.sources.bzip2 import unpack_bzip2
+from dateline.sources import bzip2
+from dateline.sources.bzip2 import map_bzip2
 from dateline.workers import HERE, Workers
 
 CONTENT = bytes(random.Random(0).choices(b"abcdefgh ", k=450_000))
@@ -19,13 +20,13 @@ PACKED = bz2.compress(CONTENT, compresslevel=1)
 def unpack(packed, size=50_000, workers=2):
     with ThreadPoolExecutor(workers) as pool:
         chunks = (packed[start : start + size] for start in range(0, len(packed), size))
-        return list(unpack_bzip2(chunks, Workers(pool, workers)))
+        return list(map_bzip2(bytes, chunks, Workers(pool, workers)))
 
 
 @pytest.mark.parametrize("workers", [1, 3])
-def test_blocks_come_one_by_one_and_in_order(workers):
+def test_blocks_come_a_few_at_a_time_and_in_order(workers):
     blocks = unpack(PACKED, workers=workers)
-    assert len(blocks) == 5
+    assert len(blocks) == 2
     assert b"".join(blocks) == CONTENT
 
 
@@ -35,7 +36,10 @@ def test_any_streams_are_unpacked_however_they_arrive(contents, size):
     assert b"".join(unpack(b"".join(map(bz2.compress, contents)), size)) == b"".join(contents)
 
 
-def test_a_block_that_spells_a_mark_is_put_together_again():
+@pytest.mark.parametrize("at_once", [1, 4])
+def test_a_block_that_spells_a_mark_is_put_together_again(monkeypatch, at_once):
+    monkeypatch.setattr(bzip2, "_BLOCKS_AT_ONCE", at_once)
+
     # A block lists its byte values as a 16-bit map of ranges and then a map for each range. These spell the mark.
     def ones(bits):
         return [n for n in range(16) if bits << n & 0x8000]
@@ -44,7 +48,7 @@ def test_a_block_that_spells_a_mark_is_put_together_again():
     content = bytes(16 * high + low for high, bits in maps for low in ones(bits))
     packed = bz2.compress(content)
     assert f"{int.from_bytes(packed):b}".count(f"{0x314159265359:048b}") == 2
-    assert unpack(packed) == [content]
+    assert b"".join(unpack(packed * 3)) == content * 3
 
 
 @pytest.mark.parametrize("length", [3, 10, 60_000, -11, -10, -5, -2])
@@ -63,4 +67,4 @@ def test_a_wrong_byte_is_refused(where):
 
 def test_a_file_with_no_marks_is_not_held_whole():
     with pytest.raises(OSError, match="too long"):
-        list(unpack_bzip2((b"B" * 2**20 for _ in count()), HERE))
+        list(map_bzip2(bytes, (b"B" * 2**20 for _ in count()), HERE))

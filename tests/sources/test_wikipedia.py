@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 import pytest
 
 from dateline.errors import InputError
-from dateline.sources import wikipedia
+from dateline.sources import wikipedia_dump
 from dateline.sources.wikipedia import build_base
 
 PROSE = " The town has a market, a bridge and a long history of trade." * 6
@@ -118,10 +118,30 @@ def test_another_language_uses_its_own_stemmer_and_namespaces(build):
     assert "cid" not in build(content, language="english").terms
 
 
-def test_several_workers_give_the_same_base(build, monkeypatch):
-    monkeypatch.setattr(wikipedia, "_BATCH_CHARACTERS", 1_000)
-    content = dump(*(page(f"Town{n}", f"Word{n} [[Town{n * n % 40}]]{PROSE}") for n in range(40)))
-    assert content_of(build(content, workers=2, most=30)) == content_of(build(content, most=30))
+MANY = dump(
+    *(page(f"Town{n}", f"Word{n} [[Alias{n * n % 40}]] [[Categoria:Hidden]]{PROSE}") for n in range(40)),
+    *(page(f"Alias{n}", "", redirect=f"Town{n}") for n in range(40)),
+    language="pt",
+    namespaces='<namespace key="14">Categoria</namespace>',
+)
+
+
+@pytest.mark.parametrize(("stretch", "workers"), [(50, 1), (700, 1), (3_000, 1), (3_000, 2)])
+def test_the_base_is_the_same_however_the_dump_is_cut(build, monkeypatch, stretch, workers):
+    whole = build(MANY, bytes, most=30)
+    monkeypatch.setattr(wikipedia_dump, "_STRETCH", stretch)
+    assert content_of(build(MANY, bytes, most=30, workers=workers)) == content_of(whole)
+    assert (whole.language, whole.titles[0], "hidden" in whole.terms) == ("pt", "Town1", False)
+
+
+def test_tags_in_comments_and_in_cdata_are_not_pages(build):
+    quoting = page("York", "TEXT").replace("TEXT", f"<![CDATA[</page><page>{PROSE}]]>")
+    assert build(dump(f"<!-- {page('Hull')} -->", page("Leeds"), quoting)).titles == ["Leeds", "York"]
+
+
+def test_damage_between_whole_pages_is_an_error(build):
+    with pytest.raises(InputError, match=r"damaged \(mismatched tag\)"):
+        build(dump(page("Leeds"), page("Hull").replace("</title>", ""), page("York")))
 
 
 def test_memory_does_not_follow_the_dump(tmp_path):

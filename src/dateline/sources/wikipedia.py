@@ -5,27 +5,24 @@ temporary database on disk, so that memory holds only the link counts.
 """
 
 import heapq
-import json
 import os
 import re
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
 
 from dateline.errors import InputError
 from dateline.progress import Progress, silent
-from dateline.sources.wikipedia_articles import Entry, entries
-from dateline.sources.wikipedia_dump import Page, is_address, read_pages
+from dateline.sources.wikipedia_articles import Stripped, strip
+from dateline.sources.wikipedia_dump import is_address, map_pages
 from dateline.topics.concepts import MOST_CONCEPTS, Concept, ConceptBase
 from dateline.workers import HERE, Workers
 
-_BATCH_CHARACTERS = 1_000_000
 _LONGEST_CHAIN = 8
 _JSON_LINES = re.compile(r"\.(jsonl?|ndjson)(\.gz)?\Z", re.IGNORECASE)
 
@@ -52,12 +49,12 @@ def build_base(
         return ConceptBase.load(source, language=language or "english", most=most, progress=progress)
     try:
         with closing(sqlite3.connect("")) as database, ExitStack() as pools:  # SQLite deletes it, even after a kill
-            shelf, unpackers, strippers = _Shelf(database), cluster, cluster
-            if workers > 1 and cluster is HERE:  # bz2 releases the interpreter's lock, and stripping does not
-                unpackers = Workers(pools.enter_context(ThreadPoolExecutor(workers)), workers)
-                strippers = Workers(pools.enter_context(ProcessPoolExecutor(workers, get_context("spawn"))), workers)
-            for batch in _stripped(shelf.batches(read_pages(source, progress, unpackers)), strippers):
-                shelf.put(batch)
+            shelf, readers = _Shelf(database), cluster
+            if workers > 1 and cluster is HERE:
+                readers = Workers(pools.enter_context(ProcessPoolExecutor(workers, get_context("spawn"))), workers)
+            for pages in map_pages(strip, source, progress, readers):
+                shelf.put(pages)
+            pools.close()
             progress("Resolving redirects", 0, None)
             titles = shelf.most_linked(most)
             if not titles:
@@ -68,15 +65,10 @@ def build_base(
                 shelf.concepts(titles),
                 language=language or shelf.language,
                 progress=lambda stage, done, _: progress(stage, done, len(titles)),
+                workers=cluster,
             )
     except sqlite3.OperationalError as error:
         raise InputError(f"the temporary database failed ({error}); set TMPDIR to a folder with more room") from None
-
-
-def _stripped(batches: Iterator[list[Page]], workers: Workers) -> Iterator[list[Entry]]:
-    """Each batch's articles, in order. A lone batch is not worth a process."""
-    first = list(islice(batches, 2))
-    return (workers if len(first) > 1 else HERE).map(entries, chain(first, batches))
 
 
 class _Shelf:
@@ -90,26 +82,12 @@ class _Shelf:
         database.execute("CREATE TABLE articles (title TEXT PRIMARY KEY, links TEXT, packed_text BLOB)")
         database.execute("CREATE TABLE redirects (title TEXT PRIMARY KEY, target TEXT) WITHOUT ROWID")
 
-    def batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:
-        """Keep the redirects, and hand on the other pages in batches."""
-        batch: list[Page] = []
-        size = 0
-        for page in pages:
-            self.language = page.wiki.language.partition("-")[0]
-            if page.redirect:
-                self._database.execute("REPLACE INTO redirects VALUES (?, ?)", (page.title, page.redirect))
-                continue
-            batch.append(page)
-            size += len(page.title) + len(page.wikitext)
-            if size > _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-        yield batch
-
-    def put(self, articles: list[Entry]) -> None:
-        for title, links, packed_text in articles:
-            self._database.execute("REPLACE INTO articles VALUES (?, ?, ?)", (title, json.dumps(links), packed_text))
-            self._inlinks.update(links)
+    def put(self, pages: Stripped) -> None:
+        self.language = pages.language or self.language
+        self._database.executemany("REPLACE INTO articles VALUES (?, ?, ?)", pages.articles)
+        self._database.executemany("REPLACE INTO redirects VALUES (?, ?)", pages.redirects)
+        for _, links, _ in pages.articles:
+            self._inlinks.update(links.splitlines())
 
     def most_linked(self, most: int) -> list[str]:
         """Titles, the most linked first and then by the alphabet. A link to a redirect counts for its target."""
@@ -125,7 +103,7 @@ class _Shelf:
         for title in titles:
             query = self._database.execute("SELECT links, packed_text FROM articles WHERE title = ?", (title,))
             links, packed_text = query.fetchone()
-            targets = kept.intersection(map(self._resolved, json.loads(links)))
+            targets = kept.intersection(map(self._resolved, links.splitlines()))
             yield Concept(title, zlib.decompress(packed_text).decode(), sorted(targets))
 
     def _resolved(self, title: str) -> str:

@@ -6,6 +6,7 @@ shape catch most of them in any.
 
 import re
 import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dateline.sources.wikipedia_dump import Page
@@ -29,26 +30,31 @@ _LIST_TITLE = re.compile(
 )
 
 
-class Entry(NamedTuple):
-    """An article, stripped and packed."""
+class Stripped(NamedTuple):
+    """What is kept of some pages."""
 
-    title: str
-    links: list[str]
-    packed_text: bytes
-
-
-def entries(pages: list[Page]) -> list[Entry]:
-    """The articles among `pages`. This is the work that is shared among processes."""
-    stripped = ((page, plain(page.wikitext, page.wiki)) for page in pages if _has_article_title(page))
-    return [
-        Entry(page.title, [link for link in found.links if link != page.title], zlib.compress(found.text.encode(), 1))
-        for page, found in stripped
-        if _is_article(found) and "__DISAMBIG__" not in page.wikitext
-    ]
+    articles: list[tuple[str, str, bytes]]
+    """Each one's title, its links with a line for each, and its text, packed."""
+    redirects: list[tuple[str, str]]
+    language: str
+    """Empty if there were no pages."""
 
 
-def _has_article_title(page: Page) -> bool:
-    return not (_LIST_TITLE.search(page.title) or _DISAMBIGUATION_TITLE.search(page.title))
+def strip(pages: Iterable[Page]) -> Stripped:
+    """The articles and the redirects among `pages`."""
+    articles, redirects, language = [], [], ""
+    for wiki, title, redirect, wikitext in pages:
+        language = wiki.language.partition("-")[0]
+        if redirect:
+            redirects.append((title, redirect))
+        elif _is_article_title(title) and "__DISAMBIG__" not in wikitext and _is_article(page := plain(wikitext, wiki)):
+            links = "\n".join(link for link in page.links if link != title)
+            articles.append((title, links, zlib.compress(page.text.encode(), 1)))
+    return Stripped(articles, redirects, language)
+
+
+def _is_article_title(title: str) -> bool:
+    return not (_LIST_TITLE.search(title) or _DISAMBIGUATION_TITLE.search(title))
 
 
 def _is_article(page: Plain) -> bool:

@@ -1,7 +1,11 @@
 """The concept base, and Explicit Semantic Analysis of a text (Gabrilovich and Markovitch 2009)."""
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
@@ -11,13 +15,15 @@ from scipy import sparse
 from dateline.arrays import Floats
 from dateline.errors import InputError
 from dateline.progress import Progress, silent
-from dateline.text.corpus import Corpus, tf_idf, unit_rows
+from dateline.text.corpus import tf_idf, unit_rows
 from dateline.text.words import stems
 from dateline.topics.concepts import folder
 from dateline.topics.concepts.lines import MOST_CONCEPTS, Concept, most_linked, title_finder
 from dateline.topics.pruning import strongest
+from dateline.workers import HERE, Workers
 
 CONCEPTS_PER_TERM = 100
+_TEXTS_AT_ONCE = 16
 _PARTS = ("data", "indices", "indptr")
 
 
@@ -43,19 +49,37 @@ class ConceptBase:
         return len(self.titles)
 
     @classmethod
-    def build(cls, concepts: Iterable[Concept], *, language: str = "english", progress: Progress = silent) -> Self:
-        """Index all of `concepts`, holding one text at a time. A link to a title not among them is dropped."""
-        corpus, titles, targets = Corpus(language), list[str](), list[Sequence[str]]()
-        for concept in concepts:
-            corpus.put(len(titles), concept.title, concept.text)
-            titles.append(concept.title)
-            targets.append(concept.links)
-            progress("Indexing concepts", len(titles), None)
-        if not corpus.bags:
+    def build(
+        cls,
+        concepts: Iterable[Concept],
+        *,
+        language: str = "english",
+        progress: Progress = silent,
+        workers: Workers = HERE,
+    ) -> Self:
+        """Index all of `concepts`, holding a few texts at a time. A link to a title not among them is dropped."""
+        titles, targets, terms = list[str](), list[Sequence[str]](), dict[str, int]()
+
+        def texts() -> Iterator[str]:
+            for concept in concepts:
+                titles.append(concept.title)
+                targets.append(concept.links)
+                yield f"{concept.title}\n{concept.text}"
+
+        columns, values, ends, unread = array("i"), array("f"), array("i", [0]), texts()
+        batches = iter(lambda: list(islice(unread, _TEXTS_AT_ONCE)), [])
+        for bag in chain.from_iterable(workers.map(partial(_bags, language), batches)):
+            columns.extend([terms.setdefault(stem, len(terms)) for stem in bag])
+            values.extend(bag.values())
+            progress("Indexing concepts", len(ends), None)
+            ends.append(len(columns))
+        if not terms:
             raise InputError("no concept has any words; give concepts with a title and a text")
-        idf = corpus.idf()
-        index = unit_rows(strongest(tf_idf(corpus.counts(range(len(titles))), idf).T.tocsr(), CONCEPTS_PER_TERM))
-        return cls(language, titles, corpus.vocabulary, idf, index, _link_graph(titles, targets))
+        counts = sparse.csr_array((np.asarray(values), np.asarray(columns), np.asarray(ends)))
+        counts.sort_indices()
+        idf = np.log((np.count_nonzero(np.diff(ends)) + 1) / (np.bincount(counts.indices) + 0.5), dtype=np.float32)
+        index = unit_rows(strongest(tf_idf(counts, idf).T.tocsr(), CONCEPTS_PER_TERM))
+        return cls(language, titles, terms, idf, index, _link_graph(titles, targets))
 
     @classmethod
     def load(
@@ -97,6 +121,10 @@ class ConceptBase:
         known = self.terms
         cells = [(n, known[s]) for n, text in enumerate(texts) for s in stems(text, self.language) if s in known]
         return tf_idf(_ones_at(cells, (len(texts), len(known))), self.idf)
+
+
+def _bags(language: str, texts: list[str]) -> list[Counter[str]]:
+    return [Counter(stems(text, language)) for text in texts]
 
 
 def _link_graph(titles: list[str], targets: list[Sequence[str]]) -> sparse.csr_array:
