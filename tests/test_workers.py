@@ -13,6 +13,7 @@ from dateline import InputError
 from dateline.demo import export
 from dateline.demo.newspaper import generate
 from dateline.evaluation.windows import evaluate_windows
+from dateline.sources import clicks, wikipedia_dump
 from dateline.sources.clicks import read_clicks
 from dateline.sources.wikipedia import build_base
 from dateline.workers import Workers, cluster
@@ -37,7 +38,8 @@ def test_only_a_few_parts_are_taken_ahead():
     assert next(parts) < 10
 
 
-def test_logs_are_read_and_cut_into_the_same_sessions(dask, log, tmp_path):
+def test_logs_are_read_and_cut_into_the_same_sessions(dask, log, tmp_path, monkeypatch):
+    monkeypatch.setattr(clicks, "_BYTES_AT_ONCE", 50_000)
     for number, part in enumerate(log.drop("session").iter_slices(500)):
         part.write_csv(tmp_path / f"{number}.csv")
     assert read_clicks(tmp_path, workers=dask[0]).frame.equals(read_clicks(tmp_path).frame)
@@ -46,14 +48,17 @@ def test_logs_are_read_and_cut_into_the_same_sessions(dask, log, tmp_path):
         read_clicks(tmp_path, workers=dask[0])
 
 
-def test_a_dump_gives_the_same_base(dask, tmp_path):
+def test_a_dump_gives_the_same_base(dask, tmp_path, monkeypatch):
+    monkeypatch.setattr(wikipedia_dump, "_STRETCH", 100_000)
     words = np.random.default_rng(0).integers(3_000, size=(300, 900))
     pages = (
         f"<page><title>P{n}</title><ns>0</ns><revision><text>[[P{row[0] % 300}]] {' '.join(map('word{}'.format, row))}"
         "</text></revision></page>"
         for n, row in enumerate(words)
     )
-    (dump := tmp_path / "dump.xml.bz2").write_bytes(bz2.compress(f"<mediawiki>{''.join(pages)}</mediawiki>".encode()))
+    (dump := tmp_path / "dump.xml.bz2").write_bytes(
+        bz2.compress(f"<mediawiki>{''.join(pages)}</mediawiki>".encode(), 1)
+    )
     theirs, ours = build_base(dump, most=50, cluster=dask[0]), build_base(dump, most=50, workers=1)
     assert (theirs.titles, (theirs.index != ours.index).nnz, (theirs.links != ours.links).nnz) == (ours.titles, 0, 0)
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dateline import InputError, Read
+from dateline.sources import clicks
 from dateline.sources.clicks import read_clicks
 
 T = 1_710_000_000
@@ -123,6 +124,43 @@ def test_every_row_is_a_read_or_is_counted(tmp_path_factory, rows):
     assert len(found) + sum(found.left_out.values()) == len(rows)
     assert found.frame["time"].is_sorted()
     assert not any(article * 2 in trajectory for trajectory in trajectories(found) for article in "abc")
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """A log whose files are each read apart from the others."""
+    monkeypatch.setattr(clicks, "_BYTES_AT_ONCE", 0)
+
+    def read(header, *contents, **options):
+        for number, content in enumerate(contents):
+            (tmp_path / f"{number}.csv").write_text(f"{header}\n{content}\n")
+        return read_clicks(tmp_path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+def test_visits_and_repeats_run_across_files(log, files, lasting):
+    lines = f"{T + 60},u,b", f"{T},u,a", f"{T},u,a", f"{T + 70},u,b", f"{T + 9_000},u,c"
+    apart = files("time,reader,article", *lines, lasting=lasting)
+    assert (trajectories(apart), apart.left_out) == (["ab", "c"], {"duplicate": 1, "reload": 1})
+    together = log("time,reader,article", *lines, lasting=lasting)
+    assert (reads(apart), apart.fingerprints.to_list()) == (reads(together), together.fingerprints.to_list())
+
+
+def test_one_file_shows_the_date_order_and_the_event_of_another(files):
+    found = files(
+        "time,session,article,event",
+        "02/01/2024 10:00,s,a,page_view",
+        "13/01/2024 10:00,s,b,page_view",
+        "14/01/2024 10:00,s,c,click",
+    )
+    assert (found.frame["time"].dt.day().to_list(), found.left_out) == ([2, 13], {"not a page view": 1})
+
+
+def test_an_error_of_the_whole_log_quotes_the_right_file(files):
+    with pytest.raises(InputError, match=r"1\.csv line 2: '1970-01-01 10:00' is before 1981"):
+        files("time,session,article", f"{T},s,a", "1970-01-01 10:00,s,b", "1970-01-01 11:00,s,c")
 
 
 def test_a_word_processor_s_spaces_and_minus_signs_change_no_place(log):

@@ -1,8 +1,15 @@
-"""Click logs: who read which article when."""
+"""Click logs: who read which article when.
 
-from collections.abc import Iterator, Mapping, Sequence
+Workers read the files and do all that a row needs by itself. What depends on the whole log is done where it is joined.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -10,13 +17,20 @@ from dateline.errors import InputError
 from dateline.progress import Progress, silent
 from dateline.records import LONGEST_LABEL, MOST_CONTEXT_LABELS, Read
 from dateline.sources.access_logs import BROWSER, CLIENT, LEFT_OUT, crawlers
-from dateline.sources.formats import plain
+from dateline.sources.formats import LINE, MOST_ROWS, plain
 from dateline.sources.identity import Directory
-from dateline.sources.tables import FILE, Layout, Paths, Table, one_spelling, read_table
+from dateline.sources.tables import FILE, Layout, Paths, Table, find_files, one_spelling, read_table
 from dateline.sources.times import DateOrder, parse_times
 from dateline.sources.trackers import FLATTENED
 from dateline.sources.urls import host, one_name, other_pages, without_tracking
-from dateline.sources.visits import FINGERPRINT, fingerprints, sessions, without_network_addresses
+from dateline.sources.visits import (
+    FINGERPRINT,
+    fingerprints,
+    repeats,
+    visit_starts,
+    with_sessions,
+    without_network_addresses,
+)
 from dateline.workers import HERE, Workers
 
 LAYOUT = Layout(
@@ -51,6 +65,8 @@ EARLIEST = datetime(1981, 1, 1, tzinfo=UTC)
 
 READ_COLUMNS = ("time", "session", "article", "section", "place", "latitude", "longitude", "reader")
 _EVENTS = ({"pageview", "page", "screenview", "articleview"}, {"view", "read", "articleread"}, {"click"})
+_BYTES_AT_ONCE = 2**21
+_WRITTEN_TIME = "#time"
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,78 +134,153 @@ def read_clicks(
     if len(extra) > MOST_CONTEXT_LABELS - 2:
         raise InputError(f"give at most {MOST_CONTEXT_LABELS - 2} context columns")
     layout = replace(LAYOUT, names={**LAYOUT.names, **extra})
-    table = read_table(paths, layout, {**(columns or {}), **extra}, progress, workers)
-    left_out: dict[str, int] = {}
+    files, labels = find_files(paths), ["device", "referrer", *extra]
+    reading = _Reading(layout, {**(columns or {}), **extra}, labels, event, zone, date_order, lasting)
+    # A worker has its own current folder.
+    parts = workers.map(partial(_read, reading), _batches(files if workers is HERE else map(Path.absolute, files)))
+    rows, left_out = _joined(parts, files, event, progress)
+    rows = rows.with_columns(_times(Table(rows, files), zone, date_order)).drop("event", _WRITTEN_TIME, LINE)
+    rows = rows.with_columns(one_spelling(rows[name]) for name in ("section", "place", *labels))
+    rows = left_out.where(rows, "no article", pl.col("article").is_null())
+    rows = left_out.where(rows, "no time", pl.col("time").is_null())
+    rows = left_out.where(rows, "impossible time", _impossible(pl.col("time")))
+    rows = left_out.where(rows, "overlong label", pl.any_horizontal(pl.col(pl.String).str.len_chars() > LONGEST_LABEL))
+    known = known or Directory()
+    rows = left_out.each(rows, other_pages(rows["article"], known))
+    if not rows["time"].is_sorted():
+        rows = rows.sort("time", maintain_order=True)
+    rows = with_sessions(rows, workers, lasting=lasting).drop(CLIENT, BROWSER, FILE)
+    rows = rows.with_columns(one_name(rows["article"], known))
+    rows = left_out.each(rows, repeats(rows))
+    if rows.is_empty():
+        reasons = "".join(f"; {count:,} left out: {reason}" for reason, count in left_out.items())
+        raise InputError(f"{files[0]} holds no reads{reasons}; check the export and its columns")
+    return ClickLog(rows.drop(FINGERPRINT).rechunk(), dict(left_out), rows[FINGERPRINT] if lasting else pl.Series())
 
-    def leave_out(rows: pl.DataFrame, reason: str, unwanted: pl.Expr) -> pl.DataFrame:
+
+class _Reading(NamedTuple):
+    """How a log is to be read."""
+
+    layout: Layout
+    columns: Mapping[str, str]
+    labels: list[str]
+    event: str | None
+    zone: str
+    date_order: DateOrder | None
+    lasting: bool
+
+
+class _LeftOut(Counter[str]):
+    """Drops rows, and counts them by reason."""
+
+    def where(self, rows: pl.DataFrame, reason: str, unwanted: pl.Expr) -> pl.DataFrame:
         mask = rows.select(unwanted.fill_null(False)).to_series()
         if mask.any():
-            left_out[reason] = left_out.get(reason, 0) + int(mask.sum())
+            self[reason] += int(mask.sum())
             return rows.filter(~mask)
         return rows
 
-    def leave_out_each(rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
-        for reason, count in reasons.drop_nulls().value_counts().sort(reasons.name).iter_rows():
-            left_out[reason] = left_out.get(reason, 0) + count
+    def each(self, rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
+        self.update(dict(reasons.drop_nulls().value_counts().sort(reasons.name).iter_rows()))
         return rows.filter(reasons.is_null()) if reasons.count() else rows
 
-    rows = table.rows.with_columns(pl.lit(None, pl.Categorical).alias(n) for n in (BROWSER,) if n not in table.rows)
-    rows = rows.with_columns(pl.lit(None, pl.String).alias(n) for n in (CLIENT, LEFT_OUT) if n not in rows)
-    table = replace(table, rows=leave_out_each(rows, rows[LEFT_OUT]))
-    rows = leave_out(table.rows, "not a page view", _other_events(table, event))
-    rows = leave_out(rows, "prefetch", pl.col("purpose").str.contains("(?i)prefetch|prerender"))
-    rows = leave_out(rows, "crawler", pl.lit(crawlers(rows["agent"])))
-    table = replace(table, rows=leave_out(rows, "error", pl.col("status").str.contains(r"^[45]\d\d$")))
-    table.refuse_rounded("article", "session", "reader")
-    rows = _typed(table, ["device", "referrer", *extra], zone, date_order)
-    first_file = table.files[0]
-    del table
-    rows = leave_out(rows, "no article", pl.col("article").is_null())
-    rows = leave_out(rows, "no time", pl.col("time").is_null())
-    rows = leave_out(rows, "impossible time", _impossible(pl.col("time")))
-    rows = leave_out(rows, "overlong label", pl.any_horizontal(pl.col(pl.String).str.len_chars() > LONGEST_LABEL))
-    known = known or Directory()
-    rows = leave_out_each(rows, other_pages(rows["article"], known))
-    if not rows["time"].is_sorted():
-        rows = rows.sort("time", maintain_order=True)
-    rows = without_network_addresses(rows)
-    if lasting or rows["session"].has_nulls():
-        rows = rows.with_columns(fingerprints(rows, workers))
-    rows = rows.with_columns(sessions(rows, workers, lasting=lasting), one_name(rows["article"], known)).drop(
-        CLIENT, BROWSER, FILE
-    )
-    rows = leave_out(rows, "duplicate", ~pl.struct("time", "session", "article").is_first_distinct())
-    rows = leave_out(rows, "reload", pl.col("article") == pl.col("article").shift().over("session"))
-    if rows.is_empty():
-        reasons = "".join(f"; {count:,} left out: {reason}" for reason, count in left_out.items())
-        raise InputError(f"{first_file} holds no reads{reasons}; check the export and its columns")
-    numbers = rows[FINGERPRINT] if lasting else pl.Series()
-    return ClickLog(rows.drop(FINGERPRINT, strict=False).rechunk(), left_out, numbers)
+
+class _Part(NamedTuple):
+    """Some files of a log, and the kinds of event that they held."""
+
+    rows: pl.DataFrame
+    files: int
+    events: list[str | None]
+    left_out: _LeftOut
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Polars would send 16 bytes or more for each cell of text, even a blank. Most cells repeat others."""
+        rows = self.rows.with_columns(pl.lit(None).alias(column.name) for column in self.rows if not column.count())
+        texts = {text.name: text.drop_nulls().unique() for text in rows.select(pl.col(pl.String))}
+        numbers = (rows[name].cast(pl.Enum(each)).to_physical() for name, each in texts.items())
+        return _received, (rows.with_columns(numbers), texts, self.rows.schema, *self[1:])
 
 
-def _other_events(table: Table, event: str | None) -> pl.Expr:
+def _received(rows: pl.DataFrame, texts: Mapping[str, pl.Series], schema: pl.Schema, *rest: Any) -> _Part:
+    return _Part(rows.with_columns(each.gather(rows[name]) for name, each in texts.items()).cast(schema), *rest)
+
+
+def _batches(files: Iterable[Path]) -> Iterator[tuple[int, list[Path]]]:
+    """Small files go together. Each batch comes after the number of its first file."""
+    first, batch, size = 0, list[Path](), 0
+    for number, path in enumerate(files):
+        if size > _BYTES_AT_ONCE:
+            yield first, batch
+            first, batch, size = number, [], 0
+        batch.append(path)
+        size += path.stat().st_size
+    yield first, batch
+
+
+def _read(reading: _Reading, batch: tuple[int, list[Path]]) -> _Part:
+    first, files = batch
+    rows, left_out = read_table(files, reading.layout, reading.columns).rows, _LeftOut()
+    of_access_logs = {BROWSER: pl.Categorical(), CLIENT: pl.String(), LEFT_OUT: pl.String()}
+    rows = rows.with_columns(pl.lit(None, kind).alias(n) for n, kind in of_access_logs.items() if n not in rows)
+    rows = left_out.each(rows, rows[LEFT_OUT])
+    events = rows["event"].unique(maintain_order=True).to_list()
+    rows = _without_other_events(rows, _read_events(events, reading.event), left_out)
+    rows = left_out.where(rows, "prefetch", pl.col("purpose").str.contains("(?i)prefetch|prerender"))
+    rows = left_out.where(rows, "crawler", pl.lit(crawlers(rows["agent"])))
+    rows = left_out.where(rows, "error", pl.col("status").str.contains(r"^[45]\d\d$"))
+    rows = without_network_addresses(_typed(Table(rows, files), reading))
+    rows = rows.with_columns(pl.col(FILE) + first, pl.lit(None, pl.Int64).alias(FINGERPRINT))
+    # The fingerprints that the rest of the log cannot change. Unless they are to last, only those that name a visit.
+    wanted = rows["time"].is_not_null() & (rows["session"].is_not_null() | rows["reader"].is_not_null())
+    if not reading.lasting:
+        wanted &= rows["session"].is_null()
+        if wanted.any():
+            wanted &= visit_starts(rows) == pl.int_range(len(rows), eager=True)
+    return _Part(rows.with_columns(fingerprints(rows, wanted, HERE)), len(files), events, left_out)
+
+
+def _joined(
+    parts: Iterable[_Part], files: list[Path], event: str | None, progress: Progress
+) -> tuple[pl.DataFrame, _LeftOut]:
+    frames, events, left_out, done, count = list[pl.DataFrame](), dict[str | None, None](), _LeftOut(), 0, 0
+    progress("Reading files", 0, len(files))
+    for part in parts:
+        frames.append(part.rows)
+        events |= dict.fromkeys(part.events)
+        left_out.update(part.left_out)
+        done, count = done + part.files, count + len(part.rows)
+        if count + left_out.total() > MOST_ROWS:
+            raise InputError(f"the files up to {files[done - 1]} have over {MOST_ROWS:,} rows; give a shorter period")
+        progress("Reading files", done, len(files))
+    reads = _read_events(events, event)
+    if not reads and (event or (events and None not in events)):
+        found = f"its events are {', '.join(repr(kind) for kind in events if kind) or 'not named':.300}"
+        raise InputError(f"{files[0]} has no {event or 'page view'!r} event; name one with --event; {found}")
+    return _without_other_events(pl.concat(frames), reads, left_out), left_out
+
+
+def _read_events(events: Collection[str | None], event: str | None) -> list[str]:
     """Where a log has page views, its clicks are on links and buttons, so only the best kind of event counts."""
-    kinds = table.rows["event"].drop_nulls().unique(maintain_order=True).to_list()
     for wanted in [{plain(event)}] if event else _EVENTS:
-        if reads := [kind for kind in kinds if plain(kind) in wanted]:
-            return ~pl.col("event").is_in(reads)
-    if event or (kinds and not table.rows["event"].has_nulls()):
-        found = f"its events are {', '.join(map(repr, kinds)) or 'not named':.300}"
-        raise InputError(f"{table.files[0]} has no {event or 'page view'!r} event; name one with --event; {found}")
-    return pl.col("event").is_not_null()
+        if reads := [kind for kind in events if kind and plain(kind) in wanted]:
+            return reads
+    return []
 
 
-def _typed(table: Table, labels: list[str], zone: str, date_order: DateOrder | None) -> pl.DataFrame:
-    rows = table.rows
+def _without_other_events(rows: pl.DataFrame, reads: list[str], left_out: _LeftOut) -> pl.DataFrame:
+    return left_out.where(rows, "not a page view", pl.col("event").is_not_null() & ~pl.col("event").is_in(reads))
+
+
+def _typed(table: Table, reading: _Reading) -> pl.DataFrame:
+    """A time stays as it is written if the rest of the log must show how to read it, or if an error may quote it."""
+    table.refuse_rounded("article", "session", "reader")
+    rows, text = table.rows, pl.col("time")
     if rows["date"].count():
-        clock = pl.col("time").str.contains(r"^\d\d?:\d\d")
-        rows = rows.with_columns(time=pl.when(clock).then(pl.col("date") + " " + pl.col("time")).otherwise("time"))
-        table = replace(table, rows=rows)
-    time = parse_times(table, "time", zone=zone, date_order=date_order)
-    if (impossible := time.to_frame().select(_impossible(pl.col("time"))).to_series()).sum() > len(rows) / 2:
-        table.refuse(impossible, "time", "is before 1981 or in the future, like most times here; check the time column")
-    if len(rows) > 1 and time.count() and (time.dt.convert_time_zone(zone).dt.time().cast(int) == 0).all():
-        table.refuse(time.is_not_null(), "time", "has no time of day to put reads in order; give full times")
+        clock = text.str.contains(r"^\d\d?:\d\d")
+        rows = rows.with_columns(time=pl.when(clock).then(pl.col("date") + " " + text).otherwise(text))
+    clear = rows if reading.date_order else rows.with_columns(pl.when(text.str.contains(r"^\d{4}")).then(text))
+    time = pl.lit(parse_times(replace(table, rows=clear), "time", zone=reading.zone, date_order=reading.date_order))
+    is_settled = ~_impossible(time) & ~_midnight(time, reading.zone)
     north, east = (
         pl.col(role).str.normalize("NFKC").str.replace_many({",": ".", "−": "-"}).cast(pl.Float64, strict=False)
         for role in ("latitude", "longitude")
@@ -197,19 +288,40 @@ def _typed(table: Table, labels: list[str], zone: str, date_order: DateOrder | N
     # Trackers write 0, 0 for a reader whom they could not place.
     located = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
     return rows.select(
-        time,
+        pl.when(is_settled).then(time),
         "session",
         without_tracking(rows["article"]),
-        one_spelling(rows["section"]),
-        one_spelling(rows["place"]),
+        "section",
+        "place",
         pl.when(located).then(north),
         pl.when(located).then(east),
         "reader",
-        *(one_spelling(host(rows[name])) for name in labels),
+        *(host(rows[name]) for name in reading.labels),
+        pl.when(is_settled).then(None).otherwise(text).alias(_WRITTEN_TIME),
+        "event",
         CLIENT,
         BROWSER,
         FILE,
+        LINE,
     )
+
+
+def _times(log: Table, zone: str, date_order: DateOrder | None) -> pl.Series:
+    """The whole log's times, with those that were left as written."""
+    settled, is_written = log.rows["time"], log.rows[_WRITTEN_TIME].is_not_null()
+    if not is_written.any():
+        return settled
+    table = replace(log, rows=log.rows.select(FILE, LINE, time=_WRITTEN_TIME).filter(is_written))
+    time = parse_times(table, "time", zone=zone, date_order=date_order)
+    if (impossible := pl.select(_impossible(pl.lit(time))).to_series()).sum() > len(settled) / 2:
+        table.refuse(impossible, "time", "is before 1981 or in the future, like most times here; check the time column")
+    if len(settled) > 1 and not settled.count() and pl.select(_midnight(pl.lit(time), zone).all()).item():
+        table.refuse(time.is_not_null(), "time", "has no time of day to put reads in order; give full times")
+    return settled.scatter(is_written.arg_true(), time)
+
+
+def _midnight(time: pl.Expr, zone: str) -> pl.Expr:
+    return time.dt.convert_time_zone(zone).dt.time().cast(int) == 0
 
 
 def _impossible(time: pl.Expr) -> pl.Expr:
