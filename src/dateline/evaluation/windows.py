@@ -26,9 +26,6 @@ K = 20
 HALF_LIVES = (75.0, 150.0, 300.0, 600.0, 1_800.0, 3_600.0, inf)
 """Most read is run at each of these, in seconds, and its best is reported."""
 
-Answers = list[Rows]
-"""For each window, its readers' lists."""
-
 
 class WindowRow(NamedTuple):
     """A line of the paper's table 1."""
@@ -110,19 +107,20 @@ def evaluate_windows(
             name: grid_search(name, first, settings.warp, settings.seed, progress, workers=workers) for name in MODELS
         }
 
-    tested: list[list[Rows]] = []
+    tested: list[_Tested] = []
     for found in workers.map(partial(_test, warp, settings.seed), chosen):
         tested.append(found)
         progress("Training and testing windows", len(tested), len(chosen))
-    runs = [list(lists) for lists in zip(*tested, strict=True)]
-    answers: dict[str, Answers] = dict(zip(MODELS, runs, strict=False))
-    counted = zip(HALF_LIVES, runs[len(MODELS) :], strict=True)
-    half_life, answers[BASELINE] = max(counted, key=lambda run: precision(chosen, run[1]).sum())
+    lists = np.concatenate([found.lists for found in tested], axis=1)
+    precisions = np.concatenate([found.precisions for found in tested], axis=1)
+    best = int(precisions[len(MODELS) :].sum(axis=1).argmax())
+    runs = {model: run for run, model in enumerate(MODELS)} | {BASELINE: len(MODELS) + best}
 
     sessions = np.concatenate([window.sessions for window in chosen])
-    gains = {model: _gains(chosen, lists) for model, lists in answers.items()}
+    targets = np.array([reads[KNOWN_READS] for window in chosen for reads in window.readers], np.int32)
+    gains = {model: _gains(lists[run], targets, precisions[run]) for model, run in runs.items()}
     read_counts = np.bincount(log["row"].to_numpy()).astype(np.float64)
-    figures = {model: _figures(gains[model], np.vstack(lists), read_counts) for model, lists in answers.items()}
+    figures = {model: _figures(gains[model], lists[run], read_counts) for model, run in runs.items()}
     lifted = workers.map(partial(_lifts, gains[BASELINE], sessions, settings.seed), [gains[model] for model in MODELS])
     lifts = dict(zip(MODELS, lifted, strict=True))
     return WindowsReport(
@@ -133,8 +131,8 @@ def evaluate_windows(
         k=K,
         models=figures,
         lifts=lifts,
-        windows=[_row(window, {model: answers[model][n] for model in answers}) for n, window in enumerate(chosen)],
-        half_life=half_life,
+        windows=[found.row(runs) for found in tested],
+        half_life=HALF_LIVES[best],
         settings=warp,
     )
 
@@ -147,15 +145,33 @@ def embedding_lists(window: Window, name: str, settings: WarpSettings, seed: int
         return np.full((len(window.readers), K), -1, np.int32)
 
 
-def precision(windows: list[Window], answers: Answers) -> Doubles:
+def precision(windows: list[Window], answers: list[Rows]) -> Doubles:
     """The P@5 of every test reader of every window."""
     return np.concatenate([window.precision(lists) for window, lists in zip(windows, answers, strict=True)])
 
 
-def _test(warp: Mapping[str, WarpSettings], seed: int, window: Window) -> list[Rows]:
-    """The lists of each model, and then of most read at each half-life."""
-    learned = [embedding_lists(window, name, warp[name], seed) for name in MODELS]
-    return learned + [window.suggest(window.most_read(half_life), K) for half_life in HALF_LIVES]
+class _Tested(NamedTuple):
+    """A window's results. Its runs are those of each model, and then of most read at each half-life."""
+
+    begin: datetime
+    sessions: int
+    articles: int
+    lists: Rows
+    """Runs by readers by positions."""
+    precisions: Doubles
+    """Runs by readers."""
+
+    def row(self, runs: Mapping[str, int]) -> WindowRow:
+        scores = {model: float(self.precisions[run].mean()) for model, run in runs.items()}
+        return WindowRow(self.begin, self.sessions, self.lists.shape[1], self.articles, scores)
+
+
+def _test(warp: Mapping[str, WarpSettings], seed: int, window: Window) -> _Tested:
+    lists = [embedding_lists(window, name, warp[name], seed) for name in MODELS]
+    lists += [window.suggest(window.most_read(half_life), K) for half_life in HALF_LIVES]
+    trained = int((window.training["session"].unique_counts() > 1).sum())
+    precisions = np.array([window.precision(found) for found in lists])
+    return _Tested(window.begin, trained, len(window.articles), np.array(lists), precisions)
 
 
 def _lifts(
@@ -164,12 +180,10 @@ def _lifts(
     return {name: metrics.lift(gain, baseline[name], sessions, seed=seed) for name, gain in gains.items()}
 
 
-def _gains(windows: list[Window], answers: Answers) -> dict[str, Doubles]:
+def _gains(lists: Rows, targets: Rows, precisions: Doubles) -> dict[str, Doubles]:
     """P@5 counts all of a reader's later reads; the other measures look for the very next."""
-    lists = np.vstack(answers)
-    targets = np.array([reads[KNOWN_READS] for window in windows for reads in window.readers], np.int32)
     in_box = {f"HR@{SUGGESTIONS}": metrics.gains(lists, targets, SUGGESTIONS)[f"HR@{SUGGESTIONS}"]}
-    return metrics.gains(lists, targets, K) | in_box | {PRECISION: precision(windows, answers)}
+    return metrics.gains(lists, targets, K) | in_box | {PRECISION: precisions}
 
 
 def _figures(gains: Mapping[str, Doubles], lists: Rows, read_counts: Doubles) -> dict[str, float]:
@@ -178,9 +192,3 @@ def _figures(gains: Mapping[str, Doubles], lists: Rows, read_counts: Doubles) ->
         "diversity": metrics.diversity(lists),
         "novelty": metrics.novelty(lists, read_counts),
     }
-
-
-def _row(window: Window, lists: Mapping[str, Rows]) -> WindowRow:
-    trained = int((window.training["session"].unique_counts() > 1).sum())
-    scores = {model: float(window.precision(found).mean()) for model, found in lists.items()}
-    return WindowRow(window.begin, trained, len(window.readers), len(window.articles), scores)

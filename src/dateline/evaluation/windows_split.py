@@ -70,11 +70,19 @@ class Window:
 
 def numbered(reads: pl.DataFrame) -> pl.DataFrame:
     """`time`, `session` and `row`, without a session's repeats. Numbers go by first read, so the future moves none."""
-    names = "session", "article"
-    reads = reads.with_columns(pl.col(names).is_first_distinct().cum_sum().name.prefix("nth_"))
-    session, row = (pl.col(f"nth_{name}").first().over(name) - 1 for name in names)
-    reads = reads.select("time", session=session.cast(pl.Int64), row=row.cast(pl.Int32))
+    session, row = (_by_first_read(reads[name]) for name in ("session", "article"))
+    reads = reads.select("time", session=session.astype(np.int64), row=row)
     return reads.filter((pl.col("session") * 2**32 + pl.col("row")).is_first_distinct())
+
+
+def _by_first_read(names: pl.Series) -> Rows:
+    """Sorting 64-bit hashes is three times as fast as grouping text."""
+    ranks, places = names.hash().rank("dense").to_numpy(), np.arange(len(names), dtype=np.int32)
+    firsts = np.full(len(names) + 1, len(names), np.int32)
+    np.minimum.at(firsts, ranks, places)
+    first = firsts[ranks]
+    numbers: Rows = np.cumsum(first == places, dtype=np.int32)[first] - 1
+    return numbers
 
 
 def split(reads: pl.DataFrame, start: datetime | None = None, most: int | None = None) -> list[Window]:
@@ -86,10 +94,12 @@ def split(reads: pl.DataFrame, start: datetime | None = None, most: int | None =
         raise InputError(f"the number of windows is {most}; give 1 or more")
     times = reads["time"]
     earliest, latest = _test_hours(times, start)
+    sessions = reads["session"].to_numpy()
+    long = reads.filter((np.bincount(sessions) >= FEWEST_READS)[sessions])
     # Test hours overlap: each read is in one that begins on the hour, and in one that begins on the half hour.
     begins = ((pl.col("time") - offset).dt.truncate(TEST) + offset for offset in (timedelta(0), STEP))
     tests = pl.concat(
-        reads.with_columns(begin=begin)
+        long.with_columns(begin=begin)
         .filter(pl.col("begin").is_between(earliest, latest), pl.len().over("begin", "session") >= FEWEST_READS)
         .group_by("begin", "session")
         .agg("row")
