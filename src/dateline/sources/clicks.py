@@ -171,18 +171,21 @@ class _Reading(NamedTuple):
 
 
 class _LeftOut(Counter[str]):
-    """Drops rows, and counts them by reason."""
+    """Drops rows, and counts them by reason. It uses up the frame that it is given, so that no log is held twice."""
 
     def where(self, rows: pl.DataFrame, reason: str, unwanted: pl.Expr) -> pl.DataFrame:
         mask = rows.select(unwanted.fill_null(False)).to_series()
-        if mask.any():
-            self[reason] += int(mask.sum())
-            return rows.filter(~mask)
-        return rows
+        return self._without(rows, mask, {reason: int(mask.sum())})
 
     def each(self, rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
-        self.update(dict(reasons.drop_nulls().value_counts().sort(reasons.name).iter_rows()))
-        return rows.filter(reasons.is_null()) if reasons.count() else rows
+        counts = reasons.drop_nulls().value_counts().sort(reasons.name)
+        return self._without(rows, reasons.is_not_null(), dict(counts.iter_rows()))
+
+    def _without(self, rows: pl.DataFrame, mask: pl.Series, counts: Mapping[str, int]) -> pl.DataFrame:
+        if not mask.any():
+            return rows
+        self.update(counts)
+        return pl.DataFrame([rows.drop_in_place(name).filter(~mask).rechunk() for name in rows.columns])
 
 
 class _Part(NamedTuple):
