@@ -207,17 +207,19 @@ class Engine:
         among: Iterable[str] | None = None,
         now: datetime | None = None,
         model: str = "default",
+        exclude: Iterable[str] | None = None,
     ) -> list[Recommendation]:
         """Read next: up to `k` eligible articles, best first, for a reader who has read `history`, oldest first.
 
         `serendipity`, from 0 to 1, trades likelihood for variety. `among` limits the candidates. With a `reader` and
         no history the list is their front page, which leaves out their last `reads_per_reader` articles.
+        `exclude` names what the page shows already, which is left out before the caps are counted.
         """
         _check_model(model, MODELS)
         if not isinstance(serendipity, float | Real) or not 0 <= serendipity <= 1:
             raise InputError(f"serendipity is {serendipity!r:.60}; give a number from 0 to 1")
         with self._lock:
-            query = self._asked(history, place, reader, context, now)
+            query = self._excluding(exclude, self._asked(history, place, reader, context, now))
             scorer = self._read_next.models.get(model) or _untrained(model)
             return self._read_next.rank(scorer, query, _count(k), self._among(among), serendipity)
 
@@ -232,11 +234,12 @@ class Engine:
         among: Iterable[str] | None = None,
         now: datetime | None = None,
         model: str = "default",
+        exclude: Iterable[str] | None = None,
     ) -> list[Explanation]:
         """The list that `recommend` gives, with what each group of the default model's signals gave each item."""
         history, now = _listed(history, str, "the history"), now or datetime.now(UTC)
         with self._lock:
-            items = self.recommend(history, place, reader, context, k, serendipity, among, now, model)
+            items = self.recommend(history, place, reader, context, k, serendipity, among, now, model, exclude)
             query = self._asked(history, place, reader, context, now)
             return self._read_next.explain(self._read_next.models[model], query, items)
 
@@ -247,6 +250,7 @@ class Engine:
         among: Iterable[str] | None = None,
         now: datetime | None = None,
         model: str = "default",
+        exclude: Iterable[str] | None = None,
     ) -> list[Recommendation]:
         """Near you: up to `k` eligible articles for a place. Without `among`, only those that are tied to it."""
         _check_model(model, near.MODELS)
@@ -254,7 +258,7 @@ class Engine:
             if model not in ("default", "distance", *self._near.models):
                 _untrained(model)
             site = self._near.register.site(checked_location(place))
-            query = self._query((), site.key, None, {}, _seconds(now))
+            query = self._excluding(exclude, self._query((), site.key, None, {}, _seconds(now)))
             return self._near.rank(model, site, query, _count(k), self._among(among))
 
     def article(self, id: str) -> Article | None:
@@ -322,6 +326,11 @@ class Engine:
 
     def _among(self, ids: Iterable[str] | None) -> Rows | None:
         return None if ids is None else self._catalogue.rows(_listed(ids, str, "among"))
+
+    def _excluding(self, ids: Iterable[str] | None, query: Query) -> Query:
+        if ids is None:
+            return query
+        return query._replace(excluded=self._catalogue.rows(_listed(ids, str, "exclude")).tolist())
 
     def _asked(
         self,

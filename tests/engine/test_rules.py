@@ -120,3 +120,12 @@ def test_a_renamed_article_keeps_its_reads_and_its_takedown(engine):
     assert [item.article.id for item in engine.recommend(k=2, model="most-read")] == ["first", "a2"]
     with pytest.raises(InputError, match="already"):
         engine.rename("a2", "first")
+
+
+def test_an_excluded_story_uses_up_no_cap_and_keeps_its_copies_out(engine, ask):
+    assert set(ids(ask(k=12, exclude=["a0", "unknown"]))) == {f"a{n}" for n in range(1, 12)}
+    copy = replace(engine.article("a9"), id="copy", url=None)
+    engine.publish([copy])
+    engine.rules = Rules(most_paywalled=1, one_copy=True, pins=[Pin("a0", NOON + DAY, ask.box)])
+    shown = ids(ask(k=12, exclude=[*(f"a{n}" for n in range(7)), "a9"]))
+    assert set(shown) == {"a7", "a8", "a10", "a11"}

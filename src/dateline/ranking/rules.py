@@ -118,7 +118,7 @@ class Desk:
 
     def best(self, query: Query, rows: Rows, scores: Scores, count: int, slots: list[Slot]) -> tuple[Rows, Scores]:
         """Up to `count` articles, best first, that keep within the caps together and beside `slots`."""
-        if not (self._capped or slots):
+        if not (self._capped or slots or query.excluded):
             kept = top(scores, count)
             return rows[kept], scores[kept]
         room, chosen = _Room(self, query), list[int]()
@@ -147,7 +147,9 @@ class _Room:
     def __init__(self, desk: Desk, query: Query) -> None:
         self._rules, self._articles = desk.rules, desk._catalogue.articles
         self._story = desk._copies.story if desk.rules.one_copy else None
-        self._stories = set() if self._story is None else {self._story[row] for row in query.history}
+        self._stories = set(query.excluded)
+        if self._story is not None:
+            self._stories = {self._story[row] for row in (*query.history, *query.excluded)}
         self._sections: list[str] = []
         self._paywalled = 0
 

@@ -36,6 +36,8 @@ class Query(NamedTuple):
     """Decides what is eligible."""
     time: float
     """Where counts decay to and ages are measured from: the site's latest read or publication."""
+    excluded: Sequence[int] = ()
+    """What the page shows already. Only the rules look at it."""
 
 
 class Candidates(NamedTuple):

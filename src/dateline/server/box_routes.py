@@ -114,23 +114,19 @@ def _new_list(
     site: Site, asking: Asking, box: Box, arm: Arm, place: str | None, reader: str | None
 ) -> list[Recommendation]:
     history = [site.id_of(name) for name in asking.history if name]
-    unwanted = {site.id_of(name) for name in asking.exclude if name}
+    exclude = [site.id_of(name) for name in asking.exclude if name]
     if box == "next" or arm == CONTROL:
         context = {"device": context_label(asking.device), "referrer": context_label(asking.referrer)}
         ask = partial(
             site.engine.recommend, history, place, reader and alias(reader), context, serendipity=arm.serendipity
         )
     else:
-        unwanted.update(history)
+        exclude += history
         ask = partial(site.engine.near, place or "")
     try:
-        items = ask(k=asking.k, model=arm.model)
-        # Only now a longer list, whose last slot, which may be kept for a new story, can be cut off.
-        if not unwanted.isdisjoint(item.article.id for item in items):
-            items = ask(k=asking.k + len(unwanted), model=arm.model)
+        return ask(k=asking.k, model=arm.model, exclude=exclude or None)
     except NotTrainedError:  # until its first training ends
         return _new_list(site, asking, box, Arm("default", arm.serendipity), place, reader)
-    return [item for item in items if item.article.id not in unwanted][: asking.k]
 
 
 def _answer(

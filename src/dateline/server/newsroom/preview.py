@@ -59,10 +59,9 @@ async def page(request: Request) -> Response:
     where = place or (ids and engine.location_of(ids[-1])) or service.place(service.config.places.home) or site.home()
     found = engine.place(where) if where else None
     explained = engine.explain(ids, place or None, k=_LENGTH, serendipity=dial / 100, model=_model(service, "next"))
-    nearby = engine.near(where, _LENGTH + len(ids), model=_model(service, "near")) if where else []
     lists: dict[str, Sequence[Recommendation]] = {
         "next": explained,
-        "near": [item for item in nearby if item.article.id not in ids],
+        "near": engine.near(where, _LENGTH, model=_model(service, "near"), exclude=ids) if where else [],
         "most-read": engine.recommend(ids, place or None, k=_LENGTH, model="most-read"),
     }
 
@@ -80,7 +79,7 @@ async def page(request: Request) -> Response:
         where=found.name if found else where,
         is_label=bool(place and not found),
         dial=dial,
-        lists={name: [(Story.of(i.article), i.reason) for i in items[:_LENGTH]] for name, items in lists.items()},
+        lists={name: [(Story.of(i.article), i.reason) for i in items] for name, items in lists.items()},
         signals=_signals(explained),
         suggestions=suggestions,
         link=link,
