@@ -1,7 +1,8 @@
 import gzip
 import json
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
@@ -112,6 +113,17 @@ def test_the_paywall_flag():
 )
 def test_dates(text):
     assert when(text) == DATE
+
+
+@pytest.mark.parametrize(("name", "hours"), [("IST", 5.5), ("IST", 2), ("IST", 1), ("SGT", 8), ("EST", -5)])
+def test_a_story_just_out_is_not_held_back_by_its_zone(name, hours):
+    now = datetime.now(timezone(timedelta(hours=hours), name)).replace(microsecond=0)
+    assert when(f"{now:%a, %d %b %Y %H:%M:%S %Z}") == now
+
+
+def test_the_zone_that_is_given_settles_an_abbreviation():
+    assert when("14 Mar 2024 22:35 IST", ZoneInfo("Asia/Kolkata")) == DATE
+    assert when("15 Mar 2024 01:05 CST", ZoneInfo("Asia/Shanghai")) == DATE
 
 
 @pytest.mark.parametrize("link", ["javascript:alert(1)", "file:///a", "data:text/html,x", "http://["])

@@ -27,6 +27,9 @@ _MONTHS = {
 _ZONES = {
     "BST": "+0100", "WEST": "+0100", "CET": "+0100", "CEST": "+0200", "EET": "+0200", "EEST": "+0300", "MSK": "+0300",
     "BRT": "-0300", "JST": "+0900", "AEST": "+1000", "AEDT": "+1100", "NZST": "+1200", "NZDT": "+1300",
+    "WAT": "+0100", "CAT": "+0200", "SAST": "+0200", "EAT": "+0300", "IDT": "+0300", "GST": "+0400", "PKT": "+0500",
+    "NPT": "+0545", "ICT": "+0700", "WIB": "+0700", "AWST": "+0800", "HKT": "+0800", "MYT": "+0800", "PHT": "+0800",
+    "SGT": "+0800", "KST": "+0900", "ACST": "+0930", "ACDT": "+1030", "IST": "+0530 +0200 +0100",
 }  # fmt: skip
 _WORDS = re.compile(
     r"(?:(?P<day>\d\d?)\.?[ -](?:de )?(?P<month>[^\W\d]{3,})\.?,?[ -](?:de )?"
@@ -144,7 +147,7 @@ def when(text: object, zone: tzinfo = UTC) -> datetime | None:
     ('2018-09-24 22:42:40+00:00', None)
     """
     text = line(text, 100)
-    for parse in (_from_figures, _from_words):
+    for parse in (_from_figures, lambda text: _from_words(text, zone)):
         with suppress(ValueError, OverflowError, StopIteration):
             time = parse(text)
             time = (time if time.tzinfo else time.replace(tzinfo=zone)).astimezone(UTC)
@@ -158,15 +161,20 @@ def _from_figures(text: str) -> datetime:
     return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", re.sub(r" (?=[+-]\d)", "", text)))
 
 
-def _from_words(text: str) -> datetime:
+def _from_words(text: str, own: tzinfo) -> datetime:
+    """Of the zones that an abbreviation names, it is `own`, or else the one that puts the time nearest to now."""
     found = next(_WORDS.finditer(text))
     name = (found["month"] or found["first"]).lower()
     month = next(month for month, spellings in _MONTHS.items() if re.match(spellings, name))
     zone = re.sub(r"^(?:GMT|UTC)(?=[+-])|:", "", found["zone"] or "").replace("-0000", "+0000")
-    zone = re.sub(r"^([+-])(\d\d?)$", lambda short: f"{short[1]}{int(short[2]):02}00", _ZONES.get(zone, zone))
-    day, clock = found["day"] or found["second"], found["clock"] or "00:00"
-    time = parsedate_to_datetime(f"{day} {month} {found['year']} {clock} {zone or 'unknown'}")
-    return time.replace(hour=time.hour % 12 + 12 * (found["half"].lower() == "pm")) if found["half"] else time
+    zone = re.sub(r"^([+-])(\d\d?)$", lambda short: f"{short[1]}{int(short[2]):02}00", zone)
+    wall = f"{found['day'] or found['second']} {month} {found['year']} {found['clock'] or '00:00'}"
+    times = [parsedate_to_datetime(f"{wall} {each}") for each in _ZONES.get(zone, zone or "unknown").split()]
+    if half := found["half"]:
+        times = [time.replace(hour=time.hour % 12 + 12 * (half.lower() == "pm")) for time in times]
+    if zone.isalpha() and (local := times[0].replace(tzinfo=own)).tzname() == zone:
+        return local
+    return min(times, key=lambda time: abs(time - datetime.now(time.tzinfo)))
 
 
 def point(latitude: object, longitude: object) -> tuple[Location, ...]:
