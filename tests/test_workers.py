@@ -1,15 +1,18 @@
 """A real Dask scheduler and two workers give what one thread does, even if a worker dies midway."""
 
 import bz2
-from concurrent.futures import ThreadPoolExecutor
+import os
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import count
+from multiprocessing import get_context
 
 import numpy as np
 import polars as pl
 import pytest
+from distributed import KilledWorker
 from real_parts import start_cluster
 
-from dateline import InputError
+from dateline import DatelineError, InputError
 from dateline.demo import export
 from dateline.demo.newspaper import generate
 from dateline.evaluation.windows import evaluate_windows
@@ -36,6 +39,17 @@ def test_only_a_few_parts_are_taken_ahead():
         results = Workers(pool, 2).map(str, parts)
         assert [next(results), next(results)] == ["0", "1"]
     assert next(parts) < 10
+
+
+def test_a_part_that_kills_its_process_is_a_plain_error():
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool, pytest.raises(DatelineError, match="memory"):
+        list(Workers(pool).map(os._exit, [1]))
+
+
+def test_a_part_that_dask_gives_up_on_is_a_plain_error(dask):
+    address = dask[0].executor._client.scheduler.address
+    with pytest.raises(DatelineError, match="memory"), cluster(address):
+        raise KilledWorker("part", None, 3)
 
 
 def test_logs_are_read_and_cut_into_the_same_sessions(dask, log, tmp_path, monkeypatch):

@@ -4,17 +4,18 @@ import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 
-from dateline.errors import InputError
+from dateline.errors import DatelineError, InputError
 
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 
 _WAIT_SECONDS = 20
+_KILLED = "a part of the job killed its worker, most likely for lack of memory; give each worker more, or use fewer"
 
 
 class Workers(NamedTuple):
@@ -38,6 +39,8 @@ class Workers(NamedTuple):
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
+        except BrokenExecutor:
+            raise DatelineError(_KILLED) from None
         finally:
             for unwanted in waiting:
                 unwanted.cancel()
@@ -57,7 +60,7 @@ def cluster(address: str | None) -> Iterator[Workers]:
         yield HERE
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError('--cluster needs Dask; install Dateline with its "cluster" extra') from None
     try:
@@ -73,4 +76,7 @@ def cluster(address: str | None) -> Iterator[Workers]:
             releases = set()
         if releases != {version("dateline")}:
             raise InputError(f"the cluster at {address} needs workers, each with Dateline {version('dateline')}")
-        yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))
+        try:
+            yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))
+        except KilledWorker:
+            raise DatelineError(_KILLED) from None
