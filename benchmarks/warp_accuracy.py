@@ -6,10 +6,10 @@ Windows overlap and share their news, so the intervals resample whole blocks of 
 """
 
 import numpy as np
-from warp_peer import TUNED, load, parser
+from warp_peer import TUNED, load, parser, precision
 
 from dateline.evaluation.metrics import lift
-from dateline.evaluation.windows import HALF_LIVES, embedding_lists, precision
+from dateline.evaluation.windows import HALF_LIVES, embedding_lists
 from dateline.evaluation.windows_split import numbered, split
 from dateline.reading.warp import MODELS
 from dateline.settings import WarpSettings

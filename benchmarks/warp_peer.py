@@ -17,7 +17,6 @@ import polars as pl
 from lightfm import LightFM
 from scipy import sparse
 
-from dateline.evaluation.windows import precision
 from dateline.evaluation.windows_split import numbered, split
 from dateline.reading.warp.samples import Samples, pick
 
@@ -99,6 +98,11 @@ def parser(description):
     found.add_argument("--end", type=datetime.fromisoformat, help="of the log, with a zone")
     found.add_argument("--windows", type=int, help="take only so many, evenly spread")
     return found
+
+
+def precision(windows, answers):
+    """The P@5 of every test reader of every window."""
+    return np.concatenate([window.precision(lists) for window, lists in zip(windows, answers, strict=True)])
 
 
 def load(arguments):

@@ -145,11 +145,6 @@ def embedding_lists(window: Window, name: str, settings: WarpSettings, seed: int
         return np.full((len(window.readers), K), -1, np.int32)
 
 
-def precision(windows: list[Window], answers: list[Rows]) -> Doubles:
-    """The P@5 of every test reader of every window."""
-    return np.concatenate([window.precision(lists) for window, lists in zip(windows, answers, strict=True)])
-
-
 class _Tested(NamedTuple):
     """A window's results. Its runs are those of each model, and then of most read at each half-life."""
 
