@@ -35,6 +35,7 @@ def written(folder, name, content):
         ("a.csv", '```csv\nid,title\n007,"Floods, again"\n1506951381116705123,\n```'),
         ("a.csv.gz", gzip.compress(b'id,title\n007,"Floods, again"\n1506951381116705123,\n')),
         ("a.jsonl", '{"id": "007", "title": "Floods, again"}\n \n{"id": 1506951381116705123, "title": null}'),
+        ("a.json", '\n[\n {"id": "007",\n  "title": "Floods, again"} ,{"id": 1506951381116705123}\n]\n'),
         ("a.json", '{"story": {"id": "007"}, "title": "Floods, again"}\n{"story": {"id": 1506951381116705123}}\n'),
     ],
 )
@@ -83,7 +84,10 @@ def test_a_named_column_wins_and_a_role_can_be_left_empty(tmp_path):
         ("a.csv", "id,title\n1,Café\n".encode("latin-1"), "not UTF-8"),
         ("a.csv.gz", gzip.compress(b"id\n1\n" * 50)[:-12], "not a whole gzip file"),
         ("a.jsonl", '{"id": 1}\n{"id": 2\n', "line 2: .* is not one JSON object"),
-        ("a.json", '[{"id": 1}]', "line 1: .* is not one JSON object"),
+        ("a.json", '[{"id": 1},\n2]', "line 2: .* is not one JSON object"),
+        ("a.json", '[{"id": 1},\n{"id": 2}', "line 2: the list is cut short"),
+        ("a.json", '[{"id": 1}]\n[{"id": 2}]', "line 1: the list is cut short, or more follows it"),
+        ("a.json", " [ ]", "a.json is empty"),
         ("a.jsonl", '{"id": ' + "[" * 100_000, "line 1: .* is not one JSON object"),
         ("a.jsonl", '{"id": "\\ud800"}', "not UTF-8"),
         ("a.parquet", "id\n1\n", "cannot be read as Parquet"),
@@ -100,6 +104,12 @@ def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
         rows(tmp_path / "gone.csv")
     with pytest.raises(InputError, match="holds no CSV"):
         rows(tmp_path)
+
+
+def test_a_json_list_may_be_longer_than_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "LONGEST_LINE", 20)
+    path = written(tmp_path, "a.json", json.dumps([{"id": n} for n in range(100)]))
+    assert rows(path) == [(str(n), None) for n in range(100)]
 
 
 def test_an_endless_line_is_refused(tmp_path):

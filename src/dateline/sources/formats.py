@@ -1,4 +1,4 @@
-"""One file of CSV, TSV, JSON Lines or Parquet, or an access log, as columns of text."""
+"""One file of CSV, TSV, JSON or Parquet, or an access log, as columns of text."""
 
 import csv
 import gzip
@@ -28,6 +28,8 @@ LINES_ABOVE_HEADER = 30
 LINE = "#line"
 _ROWS_AT_ONCE = 20_000
 _FIRST_CHARACTERS = 65_536
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_LIST_OPENS, _LIST_GOES_ON = re.compile(r"\s*\[\s*(\]\s*\Z)?"), re.compile(r"\s*(?:,\s*|(\]\s*\Z))")
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
@@ -66,7 +68,7 @@ def read_cells(path: Path, wanted: Collection[str], most: int | None = None) -> 
         top = first_text(path)
         with _explained(path):
             if suffix(path) in JSON_LINES or top.lstrip().startswith('{"'):
-                cells = _json_lines(path, wanted, most)
+                cells = _json(path, _list_items(path) if _LIST_OPENS.match(top) else _line_items(path), wanted, most)
             elif is_access_log(top) or (not top and is_log_name(path)):
                 cells = _access_log(path, most)
             else:
@@ -198,21 +200,50 @@ def _delimited(path: Path, wanted: Collection[str], most: int | None) -> Cells:
     return Cells(frame, header, above + 1)
 
 
-def _json_lines(path: Path, wanted: Collection[str], most: int | None) -> Cells:
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+def _line_items(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(_lines(path), 1):
+        if line := line.strip():
+            record, end = _object(line, 0)
+            if record is None or end < len(line):
+                cause = f"{line!r:.60} is not one JSON object"
+                raise InputError(f"{path} line {number}: {cause}; write each row as {{...}} on its own line")
+            yield number, record
+
+
+def _list_items(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of one JSON list, each with the line that it begins on. The file is never held whole."""
+    text, at, line, gap = "", 0, 1, _LIST_OPENS
+    with _open(path, "strict") as stream:
+        for _ in range(MOST_ROWS + 1):
+            if len(text) - at < LONGEST_LINE and (more := stream.read(LONGEST_LINE)):
+                text, at = text[at:] + more, 0
+            if not (found := gap.match(text, at)):
+                raise InputError(f"{path} line {line}: the list is cut short, or more follows it; export it again")
+            if found[1]:
+                return
+            line += found[0].count("\n")
+            record, at = _object(text, start := found.end())
+            if record is None:
+                cause = f"{text[start : start + 60]!r} is not one JSON object"
+                raise InputError(f"{path} line {line}: {cause}; write the list as [{{...}}, {{...}}]")
+            yield line, record
+            line, gap = line + text.count("\n", start, at), _LIST_GOES_ON
+    raise InputError(f"{path} has over {MOST_ROWS:,} rows; give a shorter period")
+
+
+def _object(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
+    """The JSON object that begins at `start`, if one does, and where it ends."""
+    try:
+        return _JSON.raw_decode(text, start) if text.startswith("{", start) else (None, start)
+    except (ValueError, RecursionError):
+        return None, start
+
+
+def _json(path: Path, items: Iterator[tuple[int, dict[str, Any]]], wanted: Collection[str], most: int | None) -> Cells:
     header: dict[str, None] = {}
 
     def records() -> Iterator[dict[str, Any]]:
-        for number, line in enumerate(_lines(path), 1):
-            if line.isspace():
-                continue
-            try:
-                record = decode(line)
-                if not isinstance(record, dict):
-                    raise ValueError
-            except (ValueError, RecursionError):
-                cause = f"{line.strip()!r:.60} is not one JSON object"
-                raise InputError(f"{path} line {number}: {cause}; write each row as {{...}} on its own line") from None
+        for number, record in items:
             if "event_params" in record:
                 record |= trackers.parameters(record.pop("event_params"))
             for key in [key for key, value in record.items() if isinstance(value, dict)]:
