@@ -16,6 +16,12 @@ LONGEST_TEXT = 2_000_000
 MOST_PLACES = 1_000
 MOST_CONTEXT_LABELS = 16
 
+_BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+NETWORK_ADDRESS = (
+    rf"(?:^|[^\d.]){_BYTE}(?:\.{_BYTE}){{3}}(?:$|[^\d.])"
+    r"|(?i:(?:^|[^\da-z])(?:(?:[\da-f]{1,4}:){7}[\da-f]|[\da-f]{1,4}:[\da-f:]*::|[\da-f]{4}::))"
+)
+"""Finds an IPv4 or IPv6 address in a label."""
 _DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?"
 _FINE_DEGREES = r"[+-]?\d{1,3}[.,]\d{2,}"
 _POSITION = re.compile(
@@ -160,3 +166,17 @@ def parse_location(text: str) -> Location | None:
         case [north, east] if abs(north) <= 90 and abs(east) <= 180 and not any(map(str.isalpha, text)):
             return north, east
     return None
+
+
+def unless_address(label: str | None) -> str | None:
+    """A read's label as it may be stored: None if it is blank or holds a network address."""
+    return label if label and not re.search(NETWORK_ADDRESS, label) else None
+
+
+def unless_private(label: str | None) -> str | None:
+    """A context label as it may be stored: `unless_address`, and None for a position too.
+
+    >>> [unless_private(label) for label in ("phone", "192.0.2.1", "53.9, -1.7", "")]
+    ['phone', None, None, None]
+    """
+    return unless_address(label) if label and parse_location(label) == label else None

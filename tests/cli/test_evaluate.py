@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -10,7 +11,7 @@ from dateline import InputError, Rules
 from dateline.cli import app
 from dateline.demo import export
 from dateline.demo.newspaper import generate
-from dateline.store.events import RulesChanged
+from dateline.store.events import Published, RulesChanged, WasRead
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
 
@@ -106,3 +107,25 @@ def test_settings_show_what_a_sites_rules_cost(files, tmp_path):
         store.log.append(Batch().edit([RulesChanged(Rules(most_per_section=1), ("most_per_section",))], "newsroom"))
     stricter, still_free = hit_rates(tmp_path)
     assert stricter < ruled < free == still_free
+
+
+def test_the_seed_of_the_settings_holds_unless_a_flag_gives_one(files, tmp_path):
+    (tmp_path / "a.toml").write_text("seed = 7")
+    flags = files[0], "--json", "--sample", 0.2, "--settings", tmp_path / "a.toml"
+    assert run(*flags).stdout == run(*flags, "--seed", 7).stdout != run(*flags, "--seed", 0).stdout
+
+
+def test_the_export_of_a_site_whose_readers_gave_no_consent_can_be_evaluated(tmp_path):
+    paper, last = generate(days=1, sessions_per_day=400, seed=2), {}
+    batch = Batch().edit(map(Published, paper.articles), "API")
+    for read in paper.reads:
+        previous, last[read.session] = last.get(read.session), read.article
+        batch.add(WasRead(replace(read, session=None, reader=None, previous=previous, via=previous and "next")))
+    with Store(tmp_path / "site") as store:
+        store.log.append(batch.add(WasRead(paper.reads[-1], surplus=True)))
+    CliRunner().invoke(app, ["export", str(tmp_path / "out"), "--data", str(tmp_path / "site")])
+    flags = "--articles", tmp_path / "out" / "articles.jsonl", "--start", "2024-01-01", "--json"
+    found = json.loads(run(tmp_path / "out" / "reads.jsonl", *flags).stdout)
+    assert (found["reads"], found["questions"]) == (len(paper.reads), len(paper.reads) - len(last))
+    assert found["lift"]["default"]["MRR@20"]["low"] > 0
+    assert found["via_boxes"] == 1

@@ -42,6 +42,18 @@ def test_hourly_asks_for_the_last_read_with_what_was_known_on_the_hour():
     assert asked(SMALL, "hourly", start=NOON) == [(1, 60, "xy", "w")]
 
 
+def test_reads_without_consent_are_asked_about_with_only_the_story_before():
+    rows = (0, "a", None, "x"), (61, "a", None, "x"), (62, "a", None, "y"), (63, "b", "a", "x"), (64, "c", "b", "x")
+    rows += (65, "c", "c", "x"), (130, "d", "a", "x")
+    reads = log(*((minutes, f"#read-{minutes}", article) for minutes, article, *_ in rows))
+    reads = reads.with_columns(previous=pl.Series([row[2] for row in rows]), place=pl.Series([row[3] for row in rows]))
+    assert asked(reads, "live", start=NOON) == [(2, 61, "a", "b"), (4, 63, "b", "c"), (6, 130, "a", "d")]
+    assert asked(reads, "hourly", start=NOON) == [(1, 60, "b", "c"), (6, 120, "a", "d")]
+    questions = choose_questions(reads, start=NOON)
+    assert [question.viewing.article for question in questions] == ["a", "b", "a"]
+    assert questions.asked["session"].to_list() == [1, 1, 6]
+
+
 def test_the_first_quarter_only_teaches():
     assert choose_questions(SMALL).start == NOON + timedelta(minutes=61)
     assert [history for _, _, history, _ in asked(SMALL, "live")] == ["x", "xy"]

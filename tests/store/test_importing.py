@@ -10,10 +10,11 @@ from typer.testing import CliRunner
 from dateline.cli import app
 from dateline.errors import InputError
 from dateline.places import Locator
-from dateline.records import Article
+from dateline.records import Article, Read
 from dateline.server.schemas import ReadIn
-from dateline.store.events import Published
-from dateline.store.importing import import_files
+from dateline.store import archive
+from dateline.store.events import Published, WasRead
+from dateline.store.importing import ImportOptions, import_files
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
 from dateline.store.stories import Stories
@@ -100,7 +101,8 @@ def test_nothing_stored_depends_on_a_network_address(tmp_path):
     for n, address in enumerate(["192.0.2.1", "2001:db8::7"]):
         (tmp_path / "a.log").write_text(hit(0, f"/news/a1?from={address}&token=s{n}", address) + hit(1, "/b1", address))
         (tmp_path / "a.csv").write_text(
-            f"time,user,article,city,referrer\n{T},{address},a,{address},http://[{address}]/"
+            "time,user,article,city,referrer,via,previous\n"
+            f"{T},{address},a,{address},http://[{address}]/,{address},/b1?from={address}"
         )
         with Store(tmp_path / str(n)) as store:
             import_files(store, [tmp_path / "a.log", tmp_path / "a.csv"])
@@ -135,7 +137,6 @@ def test_an_import_and_the_beacon_agree_on_what_is_a_position(store, load):
         with pytest.raises(ValidationError, match="latitude,longitude"):
             ReadIn(article="a", place=text)
     assert [ReadIn(article="a", place=text).place for text in labels] == labels
-    assert [ReadIn(article="a", context={"at": text}).context["at"] for text in texts] == [*[None] * 10, *labels]
 
 
 def test_a_known_story_is_a_story_whatever_its_address_looks_like(store, load):
@@ -155,6 +156,39 @@ def test_a_file_of_summaries_leaves_the_full_text_alone(store, load, column):
     load(a_csv="id,title,body\na,Floods,The whole story")
     load(b_csv=f"id,title,{column}\na,Floods,In short")
     assert (articles(store)["a"].body, articles(store)["a"].summary) == ("The whole story", "In short")
+
+
+def test_a_file_sets_and_clears_the_paywall_flag_and_a_blank_keeps_it(store, load):
+    load(a_json=json.dumps([{"id": id, "title": id, "paywalled": True} for id in "abc"], indent=2))
+    load(b_csv="id,paywalled\na,no\nb,", c_csv="id,title\nc,C")
+    assert [article.paywalled for article in articles(store).values()] == [False, True, True]
+
+
+def test_a_site_s_own_export_adds_nothing_to_it_and_fills_another_alike(store, load, tmp_path):
+    load(a_log=hit(0) + hit(1, "/news/b1"), a_csv=f"time,user,visit,article\n{T},u,1,a\n{T},,,a\n{T},,,a")
+    now, batch = datetime.now(UTC), Batch()
+    for read in (Read(None, "a", now), Read(None, "b", now, via="next", previous="a"), Read("1", "a", now, reader="r")):
+        batch.add(WasRead(read))
+    store.log.append(batch.add(WasRead(Read(None, "pushed", now), surplus=True)))
+    archive.export(store, [Article("a")], tmp_path / "out")
+    assert import_files(store, tmp_path / "out").new_reads == 0
+    with Store(tmp_path / "other") as other:
+        assert [import_files(other, tmp_path / "out").new_reads for _ in range(2)] == [8, 0]
+        assert reads(other)[-3:-1] == reads(store)[-4:-2]
+
+
+def test_a_log_adds_only_the_reads_that_the_beacon_missed(store, load, tmp_path):
+    batch = Batch().edit([Published(Article("a", "A", url=f"{SITE}/news/a1"))], "API")
+    # One tab was opened in the background, one clock is ahead, and the last read is after the log's end.
+    for seconds in (4_002, 5_600, 6_998, 8_300):
+        batch.add(WasRead(Read(None, "a", datetime.fromtimestamp(T + seconds, UTC))))
+    store.log.append(batch)
+    rows = [f"{T + seconds},s{seconds},/news/a1" for seconds in (0, 3_900, 4_000, 5_000, 7_000, 8_000)]
+    text = "\n".join(["time,session,url", *rows, f"{T + 4_001},other,/news/b1"])
+    assert load(a_csv=text).left_out == {"counted by the beacon": 3}
+    assert [read.session for read in reads(store)[4:]] == ["s0", "s3900", "other", "s8000"]
+    assert load(a_csv=text).new_reads == 0
+    assert import_files(store, tmp_path / "a.csv", ImportOptions(other_readers=True)).new_reads == 3
 
 
 def test_a_saved_feed_may_be_in_any_encoding_that_xml_allows(tmp_path, store):

@@ -27,7 +27,9 @@ def evaluate(
     start: Annotated[
         str | None, Option(metavar="TIME", help="Score from this date or time on; earlier reads only teach.")
     ] = None,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the sample and the models.")] = 0,
+    seed: Annotated[
+        int | None, Option(min=0, max=2**32 - 1, help="Seeds the sample and the models; the settings' seed, or 0.")
+    ] = None,
     settings_path: Annotated[
         Path | None,
         Option("--settings", metavar="PATH", help="A site's TOML file or data folder. Shows what its rules cost."),
@@ -72,8 +74,9 @@ def evaluate(
         bool, Option("--grid-search", help="Choose the settings by the paper's search.", rich_help_panel=_WINDOWS)
     ] = False,
     threads: Annotated[
-        int, Option(min=1, max=1024, help="Threads to train with; only 1 repeats exactly.", rich_help_panel=_WINDOWS)
-    ] = 1,
+        int | None,
+        Option(min=1, max=1024, help="Threads to train with; only 1 repeats exactly.", rich_help_panel=_WINDOWS),
+    ] = None,
 ) -> None:
     """Replay a click log, and compare Read next with most read."""
     from dateline.cli import scores
@@ -94,9 +97,9 @@ def evaluate(
         _check_page(page)
     first = None if start is None else _time(start, zone)
     settings = site_settings(settings_path).engine if settings_path else Settings()
-    settings = replace(
-        settings, language=language or settings.language, seed=seed, warp=replace(settings.warp, threads=threads)
-    )
+    seed = settings.seed if seed is None else seed
+    warp = replace(settings.warp, threads=threads or settings.warp.threads)
+    settings = replace(settings, language=language or settings.language, seed=seed, warp=warp)
     engine = Engine(settings=settings)
 
     with progress_bars() as progress, cluster(address) as workers:

@@ -25,6 +25,9 @@ def import_files(
         Literal["articles", "feed", "log"] | None,
         Option(help="What the files hold, if their content misleads.", rich_help_panel=options.FILES),
     ] = None,
+    other_readers: Annotated[
+        bool, Option("--other-readers", help="The logs are of readers whom the beacon never sees, such as an app's.")
+    ] = False,
     column: options.Columns = None,
     article_column: options.ArticleColumns = None,
     context: options.Context = None,
@@ -45,6 +48,7 @@ def import_files(
         zone=zone,
         date_order=date_order,
         kind=kind,
+        other_readers=other_readers,
     )
     locator = Locator(load_config(data, settings_file).places)
     with open_store(data, settings_file) as store, progress_bars() as progress, cluster(address) as workers:

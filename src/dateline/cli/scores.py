@@ -42,6 +42,8 @@ def print_report(report: Report | WindowsReport) -> None:
         out.print(cost)
     if isinstance(report, Report) and report.dial:
         _print_dial(report.dial)
+    if isinstance(report, Report) and (caveat := report.caveat()):
+        out.print(caveat)
     out.print(report.verdict())
 
 

@@ -12,6 +12,7 @@ from dateline.arrays import Rows
 from dateline.errors import InputError
 from dateline.records import Read
 from dateline.sources.clicks import as_reads
+from dateline.sources.visits import IDLE
 
 Protocol = Literal["live", "hourly"]
 
@@ -44,7 +45,8 @@ class Questions:
 
     reads: pl.DataFrame
     asked: pl.DataFrame
-    """A row a question: `known`, `now`, the row being viewed (`last`), its `session`, and its `weight` in a mean."""
+    """A row a question: `known`, `now`, the rows being viewed (`last`) and to find (`target`), its `session`, and its
+    `weight` in a mean. `came_from` is the whole history of a target that begins a session."""
     start: datetime
     sample: float
     previous: Rows
@@ -64,9 +66,15 @@ class Questions:
             return found
 
         for part in self.asked.iter_slices(1_000):
-            viewing = as_reads(self.reads[part["last"]])
-            for (known, now, last), read in zip(part.select("known", "now", "last").rows(), viewing, strict=True):
-                yield Question(known, now, read, follow(self.previous, last)[::-1], follow(self.next, self.next[last]))
+            rows = part.select("known", "now", "last", "target", "came_from").rows()
+            for (known, now, last, target, came_from), read in zip(rows, as_reads(self.viewing(part)), strict=True):
+                history = [came_from] if came_from else follow(self.previous, last)[::-1]
+                yield Question(known, now, read, history, follow(self.next, target))
+
+    def viewing(self, asked: pl.DataFrame) -> pl.DataFrame:
+        """The read that each of some rows of `asked` is put at."""
+        reads = self.reads[asked["last"]]
+        return reads.with_columns(article=asked["came_from"].fill_null(reads["article"]))
 
 
 def choose_questions(
@@ -88,16 +96,20 @@ def choose_questions(
         next=row.shift(-1, fill_value=-1).over("session"),
         session=row.first().over("session"),
     )
-    if protocol == "live":
-        asked = rows.filter(pl.col("next") >= 0).select("session", known=row + 1, now=time, last=row)
-    else:
-        ends = rows.filter(pl.col("next") < 0, pl.col("previous") >= 0)
+    asked = rows.filter(pl.col("next") >= 0).select(
+        "session", known=row + 1, now=time, last=row, target="next", came_from=pl.lit(None, pl.String)
+    )
+    if "previous" in reads:
+        asked = _with_arrivals(asked, reads, rows["session"])
+    if protocol == "hourly":
+        ends = asked.sort("target").filter(pl.col("session").is_last_distinct())
         hours = rows["time"].gather(ends["session"]).dt.truncate("1h")
-        asked = ends.select("session", known=rows["time"].search_sorted(hours, "left"), now=hours, last="previous")
+        asked = ends.with_columns(known=rows["time"].search_sorted(hours, "left"), now=hours)
         asked = asked.sort("known", maintain_order=True)
     if asked.is_empty():
         raise InputError(
-            "no session in the log has two reads, so there is nothing to predict; check its session column"
+            "no session in the log has two reads, and no read names the previous one, so there is nothing to predict; "
+            "check its session column"
         )
 
     if start is None:
@@ -118,3 +130,35 @@ def choose_questions(
     if asked.is_empty():
         raise InputError(f"a sample of {sample} leaves no question to ask; give a larger --sample")
     return Questions(reads, asked, start, sample, rows["previous"].to_numpy(), rows["next"].to_numpy())
+
+
+def _with_arrivals(asked: pl.DataFrame, reads: pl.DataFrame, sessions: pl.Series) -> pl.DataFrame:
+    """Add a question for each read that begins a session and names the story before it, as one without consent does.
+
+    It is put at the latest read of that story from the same place and device, or with none, just before its answer.
+    Reads that are so linked count as one session, since the questions of one visit are alike.
+    """
+    row, last, alike = pl.col("row"), pl.col("last"), [name for name in ("place", "device") if name in reads]
+    rows = reads.select("time", "article", "previous", pl.col(alike).cast(pl.String).fill_null(""))
+    rows = rows.with_row_index("row").cast({"row": pl.Int32})
+    arrivals = rows.filter(row == sessions, pl.col("previous") != pl.col("article")).join_asof(
+        rows.select("row", "article", *alike, last=row, now="time"),
+        on="row",
+        by_left=["previous", *alike],
+        by_right=["article", *alike],
+        check_sortedness=False,
+    )
+    is_linked = pl.col("time") - pl.col("now") <= IDLE
+    arrivals = arrivals.select(
+        session=row,
+        known=pl.when(is_linked).then(last + 1).otherwise(row),
+        now=pl.when(is_linked).then("now").otherwise("time"),
+        last=pl.when(is_linked).then(last).otherwise(row),
+        target=row,
+        came_from="previous",
+    )
+    first = sessions.clone().scatter(arrivals["target"], arrivals["last"])
+    while not first.equals(earlier := first.gather(first)):
+        first = earlier
+    asked = pl.concat([asked, arrivals]).sort("known", "now", "target")
+    return asked.with_columns(session=first.gather(asked["session"]))

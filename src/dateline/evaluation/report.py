@@ -48,6 +48,8 @@ class Report:
     """A row a question: the read being viewed, its `weight`, and whether the boxes, `ours` and `theirs`, hit."""
     dial: Curves | None = None
     """If asked for, what serendipity, MMR and random swaps each trade."""
+    via_boxes: float = 0.0
+    """The share of the questions whose answer was reached through one of Dateline's boxes."""
 
     def as_json(self) -> dict[str, Any]:
         """The report as plain values."""
@@ -55,7 +57,7 @@ class Report:
             model: {metric: lift and lift._asdict() for metric, lift in found.items()}
             for model, found in self.lifts.items()
         }
-        facts = {name: getattr(self, name) for name in ("protocol", "sample", "questions", "sessions")}
+        facts = {name: getattr(self, name) for name in ("protocol", "sample", "questions", "sessions", "via_boxes")}
         facts |= {"dial": self.dial} if self.dial else {}
         return {"reads": self.reads, "models": self.models, "lift": lifts, "start": self.start.isoformat()} | facts
 
@@ -66,6 +68,11 @@ class Report:
         ruled, free = (self.models[name][f"HR@{BOX}"] for name in ("default", UNRULED))
         change = f", a change of {ruled / free - 1:+.1%}" if free else ""
         return f"The site's rules take the top {BOX}'s hit rate from {free:.1%} to {ruled:.1%}{change}."
+
+    def caveat(self) -> str | None:
+        """In a sentence, if the log is of a site that showed Dateline's boxes."""
+        share = f"{self.via_boxes:.0%} of the next reads came through Dateline's own boxes"
+        return f"{share}, which flatters the model that filled them." if self.via_boxes else None
 
     def verdict(self) -> str:
         """The result in one sentence, for an editor."""
@@ -118,7 +125,7 @@ def evaluate(
     lists = {model: np.full((count, length), -1, np.int32) for model in models}
     precision = {model: np.zeros(count) for model in models}
     targets = np.zeros(count, np.int32)
-    engine, trades = engine or Engine(), Dial(count, number, readers, seed) if dial else None
+    trades = Dial(count, number, readers, seed) if dial else None
     answers = replay(
         engine,
         log,
@@ -151,6 +158,8 @@ def evaluate(
         if model != BASELINE
     }
     hits = {"ours": gains["default"][f"HR@{BOX}"], "theirs": gains[BASELINE][f"HR@{BOX}"], "weight": weights}
+    cases = questions.viewing(questions.asked).with_columns(session=log.frame["session"].gather(sessions))
+    is_led = log.frame["via"].gather(questions.asked["target"]).is_not_null() if "via" in log.frame else None
     return Report(
         protocol,
         len(log),
@@ -161,8 +170,9 @@ def evaluate(
         k,
         figures,
         lifts,
-        log.frame[questions.asked["last"]].hstack(pl.DataFrame(hits)),
+        cases.hstack(pl.DataFrame(hits)),
         trades.curves(targets, weights) if trades else None,
+        0.0 if is_led is None else float(np.average(is_led.to_numpy(), weights=weights)),
     )
 
 
@@ -181,7 +191,8 @@ def _matched(log: ClickLog, articles: Sequence[Article]) -> ClickLog:
         raise InputError(
             f"no article's id or address is in the log: {examples}; name the columns that hold the same ids"
         )
-    return replace(log, frame=log.frame.with_columns(read.replace(names["url"], names["id"])))
+    stories = pl.col("^(article|previous)$")
+    return replace(log, frame=log.frame.with_columns(stories.replace(names["url"], names["id"])))
 
 
 def _numbered(reads: pl.DataFrame, articles: Sequence[Article]) -> tuple[dict[str, int], Doubles, Rows]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from dateline.records import Read
+from dateline.records import Read, unless_address, unless_private
 from dateline.server.box_routes import context_label
 from dateline.server.clients import Client
 from dateline.server.gate import JSON, charge
@@ -37,15 +37,16 @@ async def reads(request: Request) -> Response:
         if (article := site.directory.find(read.article, loosely=True)) is None:
             left_out[(is_address(read.article) and not_a_story(read.article)) or "unknown page"] += 1
             continue
-        session = None if client.objects else read.session or None
+        session = None if client.objects else unless_address(read.session)
+        labels = {name: unless_private(context_label(label or "")) for name, label in (read.context or {}).items()}
         stored = Read(
             session,
             article,
             now,
-            service.place(read.place or client.location),
-            service.reader(read.reader, client) if session or client.has_key else None,
-            {name: context_label(label) for name, label in (read.context or {}).items() if label},
-            read.via or None,
+            unless_address(service.place(read.place or client.location)),
+            unless_address(service.reader(read.reader, client)) if session or client.has_key else None,
+            {name: label for name, label in labels.items() if label and unless_address(name)},
+            unless_address(read.via),
             site.directory.find(read.previous, loosely=True) if read.previous else None,
         )
         surplus = not client.has_key and bool(
@@ -73,7 +74,7 @@ async def boxes(request: Request) -> Response:
         if not items or not (client.has_key or not service.shared.boxes.take(client.address, count=1, **_BOX_EVENTS)):
             left_out["too many from one client" if items else "unknown page"] += 1
             continue
-        session, experiment = None if client.objects else use.session or None, site.running.get(use.box)
+        session, experiment = None if client.objects else unless_address(use.session), site.running.get(use.box)
         batch.add(BoxUsed(use.box, use.action, items, now, session))
         batch.counts[f"{use.box} {use.action}"] += 1
         if experiment and use.experiment in (experiment.id, None):

@@ -40,10 +40,6 @@ def _place(value: object) -> object:
     return location or None
 
 
-def _unless_position(label: str | None) -> str | None:
-    return label if label and parse_location(label) == label else None
-
-
 Label = Annotated[str, Field(min_length=1, max_length=LONGEST_LABEL)]
 Name = Annotated[str, Field(max_length=LONGEST_LABEL)]
 """Empty counts as absent."""
@@ -53,7 +49,6 @@ Link = Annotated[str, Field(max_length=LONGEST_LABEL), AfterValidator(_link)]
 Time = Annotated[AwareDatetime, AfterValidator(_time)]
 Position = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 Where = Annotated[Short | Position | None, BeforeValidator(_place)]
-ContextLabel = Annotated[Name | None, AfterValidator(_unless_position)]
 Dial = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -83,7 +78,7 @@ class ReadIn(BaseModel):
     session: Short | None = Field(None, description="Only with the reader's consent.")
     reader: Name | None = Field(None, description="A signed token, or with the key, any id.")
     place: Where = None
-    context: dict[Annotated[str, Field(min_length=1, max_length=50)], ContextLabel] | None = Field(
+    context: dict[Annotated[str, Field(min_length=1, max_length=50)], Name | None] | None = Field(
         None, max_length=MOST_CONTEXT_LABELS
     )
     via: Short | None = None

@@ -50,6 +50,13 @@ def read_articles(
 
     `columns` maps a role of `LAYOUT` to the name of its column, where that is not a usual one.
     """
+    return [article for article, _ in read_flagged(paths, columns, zone, date_order, progress)]
+
+
+def read_flagged(
+    paths: Paths, columns: Mapping[str, str] | None, zone: str, date_order: DateOrder | None, progress: Progress
+) -> list[tuple[Article, bool]]:
+    """`read_articles`, with whether each one's row fills in the paywall flag. An `Article` has no blank for that."""
     table = read_table(paths, LAYOUT, columns, progress)
     table.refuse_rounded("id")
     dates = parse_times(table, "published", zone=zone, date_order=date_order)
@@ -66,12 +73,14 @@ def read_articles(
         pl.when(pl.col("image").str.contains("^https?://")).then("image"),
         _paywalled(table),
     )
-    articles: dict[str, Article] = {}
+    articles: dict[str, tuple[Article, bool]] = {}
+    is_flagged = table.rows["paywalled"].is_not_null().to_list()
     for row, (id, title, body, url, published, section, places, *more) in enumerate(rows.iter_rows()):
         try:
             if id is None:
                 raise InputError("the article has no id; give it one, or remove the row")
-            articles[id] = Article(id, title, body, url, published, section, parse_places(places or ""), *more)
+            article = Article(id, title, body, url, published, section, parse_places(places or ""), *more)
+            articles[id] = article, is_flagged[row]
         except InputError as error:
             raise InputError(f"{table.where(row)}: {error}") from None
     if not articles:

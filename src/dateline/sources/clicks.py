@@ -17,14 +17,15 @@ from dateline.errors import InputError
 from dateline.progress import Progress, silent
 from dateline.records import LONGEST_LABEL, MOST_CONTEXT_LABELS, Read
 from dateline.sources.access_logs import BROWSER, CLIENT, LEFT_OUT, crawlers
-from dateline.sources.formats import LINE, MOST_ROWS, plain
+from dateline.sources.formats import LINE, plain
 from dateline.sources.identity import Directory
-from dateline.sources.tables import FILE, Layout, Paths, Table, find_files, one_spelling, read_table
+from dateline.sources.tables import FILE, Layout, Paths, Table, check_rows, find_files, one_spelling, read_table
 from dateline.sources.times import DateOrder, parse_times
 from dateline.sources.trackers import FLATTENED
 from dateline.sources.urls import host, one_name, other_pages, without_tracking
 from dateline.sources.visits import (
     FINGERPRINT,
+    NAMELESS,
     fingerprints,
     repeats,
     visit_starts,
@@ -47,6 +48,8 @@ LAYOUT = Layout(
         "event": "event_name event event_type",
         "section": "section section_name section_id category category_name category_id",
         "place": "place town city geo_city location region geo_region click_region",
+        "previous": "previous previous_article",
+        "via": "via",
         "latitude": "latitude lat geo_latitude",
         "longitude": "longitude lon lng geo_longitude",
         "device": "device device_type device_category device_group click_device_group dvce_type context_device",
@@ -64,6 +67,8 @@ EARLIEST = datetime(1981, 1, 1, tzinfo=UTC)
 """A clock that was never set starts in 1970 or 1980."""
 
 READ_COLUMNS = ("time", "session", "article", "section", "place", "latitude", "longitude", "reader")
+TRAIL = ("via", "previous")
+"""Few logs have these, and a blank column of text takes as much room as a full one."""
 _EVENTS = ({"pageview", "page", "screenview", "articleview"}, {"view", "read", "articleread"}, {"click"})
 _BYTES_AT_ONCE = 2**21
 _WRITTEN_TIME = "#time"
@@ -74,8 +79,8 @@ class ClickLog:
     """Reads in time order, and the count of rows left out for each reason.
 
     `frame` has `time` (UTC), `session` and `article`, which are never null; `section`, `place`, `latitude`,
-    `longitude` and `reader`; and then the context labels, such as `device` and `referrer`. A log that was
-    read as `lasting` has a number for each read in `fingerprints`.
+    `longitude` and `reader`; and then the context labels, such as `device` and `referrer`, and `via`
+    and `previous` if any read has them. A log read as `lasting` has a number for each read in `fingerprints`.
     """
 
     frame: pl.DataFrame
@@ -93,9 +98,11 @@ class ClickLog:
 
 def as_reads(frame: pl.DataFrame, *, readers: bool = True, blanks: bool = True) -> list[Read]:
     """Rows of a `ClickLog`'s frame as reads. Without `blanks`, a context has only the labels that are given."""
-    labels = [name for name in frame.columns if name not in READ_COLUMNS]
+    labels = context_columns(frame)
+    named = pl.when(~pl.col("session").str.starts_with(NAMELESS)).then("session")
+    trail = (pl.col(name) if name in frame else pl.lit(None).alias(name) for name in TRAIL)
     # Polars would give each time a ZoneInfo, which is slower both to make and to use than the built-in UTC.
-    rows = frame.select(pl.col("time").dt.epoch("us") / 1e6, *READ_COLUMNS[1:], *labels).iter_rows()
+    rows = frame.select(pl.col("time").dt.epoch("us") / 1e6, named, *READ_COLUMNS[2:], *trail, *labels).iter_rows()
     return [
         Read(
             session,
@@ -106,9 +113,16 @@ def as_reads(frame: pl.DataFrame, *, readers: bool = True, blanks: bool = True) 
             dict(zip(labels, context, strict=True))
             if blanks
             else {n: v for n, v in zip(labels, context, strict=True) if v},
+            via,
+            previous,
         )
-        for seconds, session, article, _, place, north, east, reader, *context in rows
+        for seconds, session, article, _, place, north, east, reader, via, previous, *context in rows
     ]
+
+
+def context_columns(frame: pl.DataFrame) -> list[str]:
+    """Which columns of a `ClickLog`'s frame hold context labels."""
+    return [name for name in frame.columns if name not in (*READ_COLUMNS, *TRAIL)]
 
 
 def read_clicks(
@@ -150,7 +164,7 @@ def read_clicks(
     if not rows["time"].is_sorted():
         rows = rows.sort("time", maintain_order=True)
     rows = with_sessions(rows, workers, lasting=lasting).drop(CLIENT, BROWSER, FILE)
-    rows = rows.with_columns(one_name(rows["article"], known))
+    rows = rows.with_columns(one_name([rows[name] for name in ("article", "previous") if name in rows], known))
     rows = left_out.each(rows, repeats(rows))
     if rows.is_empty():
         reasons = "".join(f"; {count:,} left out: {reason}" for reason, count in left_out.items())
@@ -252,14 +266,13 @@ def _joined(
         events |= dict.fromkeys(part.events)
         left_out.update(part.left_out)
         done, count = done + part.files, count + len(part.rows)
-        if count + left_out.total() > MOST_ROWS:
-            raise InputError(f"the files up to {files[done - 1]} have over {MOST_ROWS:,} rows; give a shorter period")
+        check_rows(count + left_out.total(), files[done - 1])
         progress("Reading files", done, len(files))
     reads = _read_events(events, event)
     if not reads and (event or (events and None not in events)):
         found = f"its events are {', '.join(repr(kind) for kind in events if kind) or 'not named':.300}"
         raise InputError(f"{files[0]} has no {event or 'page view'!r} event; name one with --event; {found}")
-    return _without_other_events(pl.concat(frames), reads, left_out), left_out
+    return _without_other_events(pl.concat(frames, how="diagonal"), reads, left_out), left_out
 
 
 def _read_events(events: Collection[str | None], event: str | None) -> list[str]:
@@ -300,6 +313,7 @@ def _typed(table: Table, reading: _Reading) -> pl.DataFrame:
         pl.when(located).then(east),
         "reader",
         *(host(rows[name]) for name in reading.labels),
+        *(without_tracking(rows[name]) for name in TRAIL if rows[name].count()),
         pl.when(is_settled).then(None).otherwise(text).alias(_WRITTEN_TIME),
         "event",
         CLIENT,

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +11,6 @@ from dateline.errors import InputError
 from dateline.progress import Progress, silent
 from dateline.sources.access_logs import BROWSER, CLIENT, LEFT_OUT
 from dateline.sources.formats import LINE, MOST_ROWS, PARQUET, SUFFIXES, is_log_name, plain, read_cells, suffix
-from dateline.workers import HERE, Workers
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -60,11 +58,7 @@ class Table:
 
 
 def read_table(
-    paths: Paths,
-    layout: Layout,
-    columns: Mapping[str, str] | None = None,
-    progress: Progress = silent,
-    workers: Workers = HERE,
+    paths: Paths, layout: Layout, columns: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> Table:
     """Read files, and the files in folders. `columns` names a role's column, or with "" leaves the role empty."""
     columns = columns or {}
@@ -74,16 +68,18 @@ def read_table(
     names = {role: [n for n in map(plain, usual.split()) if n not in taken] for role, usual in layout.names.items()}
     names |= {role: [plain(name)] if name else [] for role, name in columns.items()}
     files, frames, rows = find_files(paths), list[pl.DataFrame](), 0
-    read = partial(_read_file, layout=layout, names=names, named=columns)
-    # A worker has its own current folder.
-    found = workers.map(read, files if workers is HERE else map(Path.absolute, files))
     for number, path in enumerate(files):
         progress("Reading files", number, len(files))
-        frames.append(next(found).with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
+        frames.append(_read_file(path, layout, names, columns).with_columns(pl.lit(number, pl.UInt32).alias(FILE)))
         rows += len(frames[-1])
-        if rows > MOST_ROWS:
-            raise InputError(f"the files up to {path} have over {MOST_ROWS:,} rows; give a shorter period")
+        check_rows(rows, path)
     return Table(pl.concat(frames, how="diagonal"), files)
+
+
+def check_rows(rows: int, last: Path) -> None:
+    """Refuse more rows than may be held in memory, counted up to the end of the file `last`."""
+    if rows > MOST_ROWS:
+        raise InputError(f"the files up to {last} have over {MOST_ROWS:,} rows; give a shorter period")
 
 
 def one_spelling(labels: pl.Series) -> pl.Series:

@@ -8,12 +8,6 @@ from dateline.sources.bots import not_a_story
 from dateline.sources.identity import AMP_CACHE, TRACKERS, Directory, story_key
 
 ADDRESS = r"^(?i:https?:/)?/"
-_BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
-NETWORK_ADDRESS = (
-    rf"(?:^|[^\d.]){_BYTE}(?:\.{_BYTE}){{3}}(?:$|[^\d.])"
-    r"|(?i:(?:^|[^\da-z])(?:(?:[\da-f]{1,4}:){7}[\da-f]|[\da-f]{1,4}:[\da-f:]*::|[\da-f]{4}::))"
-)
-"""Finds an IPv4 or IPv6 address in a label."""
 _TRACKER = rf"(?i)([?&])(?:{TRACKERS})=[^&#]*"
 _MOST_SECTIONS = 100
 
@@ -55,12 +49,13 @@ def other_pages(ids: pl.Series, known: Directory) -> pl.Series:
     return ids.replace_strict(reasons, default=None, return_dtype=pl.String)
 
 
-def one_name(ids: pl.Series, known: Directory) -> pl.Series:
-    """Each story's addresses as its known id, or else as the commonest of them."""
+def one_name(columns: list[pl.Series], known: Directory) -> list[pl.Series]:
+    """Each story's addresses as its known id, or else as the commonest of them in the first column that has any."""
     commonest: dict[str, str] = {}
-    names = {a: known.find(a, loosely=True) or commonest.setdefault(story_key(a), a) for a in _addresses(ids)}
+    addresses = (address for ids in columns for address in _addresses(ids))
+    names = {a: known.find(a, loosely=True) or commonest.setdefault(story_key(a), a) for a in addresses}
     changes = {address: name for address, name in names.items() if address != name}
-    return ids.replace(changes) if changes else ids
+    return [ids.replace(changes) for ids in columns] if changes else columns
 
 
 def _addresses(ids: pl.Series) -> list[str]:

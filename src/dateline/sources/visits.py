@@ -6,15 +6,17 @@ from hashlib import blake2b
 
 import polars as pl
 
-from dateline.records import LONGEST_LABEL
+from dateline.records import LONGEST_LABEL, NETWORK_ADDRESS
 from dateline.sources.access_logs import BROWSER, CLIENT
 from dateline.sources.identity import story_key, tidy
 from dateline.sources.tables import FILE
-from dateline.sources.urls import ADDRESS, NETWORK_ADDRESS
+from dateline.sources.urls import ADDRESS
 from dateline.workers import Workers
 
 IDLE = timedelta(minutes=30)
 FINGERPRINT = "#fingerprint"
+NAMELESS = "#read-"
+"""Begins the session of a read that nothing ties to another. An engine is told of no session, as on a live site."""
 _AT_ONCE = 100_000
 
 
@@ -100,7 +102,9 @@ def with_sessions(rows: pl.DataFrame, workers: Workers, *, lasting: bool) -> pl.
         starts = visit_starts(rows)
         begins = starts == pl.int_range(len(rows), eager=True)
         numbers = fingerprints(rows, begins, workers).filter(begins).reinterpret(signed=False)
-        named = named.fill_null(("#visit-" + numbers.cast(pl.String)).gather((begins.cum_sum() - 1).gather(starts)))
+        is_nameless = (rows["reader"].is_null() & rows[CLIENT].is_null()).filter(begins)
+        names = pl.Series(["#visit-", NAMELESS]).gather(is_nameless.cast(pl.UInt8)) + numbers.cast(pl.String)
+        named = named.fill_null(names.gather((begins.cum_sum() - 1).gather(starts)))
     return rows.with_columns(named.str.tail(LONGEST_LABEL))
 
 

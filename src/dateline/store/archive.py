@@ -72,7 +72,7 @@ def _copy(source: Database, target: Database, progress: Progress) -> Head:
 
 
 def export(store: Store, articles: Iterable[object], folder: Path) -> None:
-    """Write JSON Lines of `articles`, the reads, the boxes seen and clicked, and the editorial log."""
+    """Write JSON Lines of `articles`, the reads that teach, and under `_log` all else that the log holds."""
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; give a new folder")
     (folder / "_log").mkdir(parents=True)
@@ -83,9 +83,14 @@ def export(store: Store, articles: Iterable[object], folder: Path) -> None:
         for entry in store.log.all_editorial():
             facts = {"time": entry.time, "kind": entry.kind, "author": entry.author}
             file.write(to_json(facts | json.loads(entry.body)) + b"\n")
-    with (folder / "reads.jsonl").open("wb") as reads, (folder / "_log" / "boxes.jsonl").open("wb") as boxes:
+    with (
+        (folder / "reads.jsonl").open("wb") as reads,
+        (folder / "_log" / "surplus.jsonl").open("wb") as surplus,
+        (folder / "_log" / "boxes.jsonl").open("wb") as boxes,
+    ):
         for entry in store.log.all_traffic(until=store.log.head().traffic):
             if entry.kind == KINDS[WasRead]:
-                reads.write(to_json(entry.event.read) + b"\n")
+                event = entry.event
+                (surplus if event.surplus else reads).write(to_json(event.read) + b"\n")
             elif entry.kind == KINDS[BoxUsed]:
                 boxes.write(to_json(entry.event) + b"\n")

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
@@ -13,18 +13,19 @@ import polars as pl
 from dateline.errors import InputError
 from dateline.places import Locator
 from dateline.progress import Progress, silent
-from dateline.records import Article, parse_location
-from dateline.sources.articles import read_articles
-from dateline.sources.clicks import READ_COLUMNS, ClickLog, as_reads, read_clicks
+from dateline.records import Article, parse_location, unless_address, unless_private
+from dateline.sources.articles import read_flagged
+from dateline.sources.clicks import ClickLog, as_reads, context_columns, read_clicks
 from dateline.sources.entries import Listing, link
 from dateline.sources.feeds import LARGEST_SITEMAP, parse_listing
 from dateline.sources.identity import is_address, site_of, tidy
 from dateline.sources.kinds import FEED_SUFFIXES, Kind, kind_of
 from dateline.sources.tables import Paths, find_files
 from dateline.sources.times import DateOrder, check_zone
-from dateline.sources.urls import ADDRESS, NETWORK_ADDRESS
+from dateline.sources.urls import ADDRESS
 from dateline.store.events import Published, WasRead
 from dateline.store.log import Batch
+from dateline.store.overlap import overlap
 from dateline.store.site_store import Store
 from dateline.store.stories import Stories, from_sitemap
 from dateline.workers import HERE, Workers
@@ -47,6 +48,8 @@ class ImportOptions:
     zone: str = "UTC"
     date_order: DateOrder | None = None
     kind: Kind | None = None
+    other_readers: bool = False
+    """Whether the logs are of readers whom the beacon never sees, so that it has counted none of their reads."""
     workers: Workers = HERE
 
 
@@ -82,9 +85,9 @@ def import_files(
     stories.catch_up()
     if files["articles"]:
         names, zone, order = options.article_columns, options.zone, options.date_order
-        articles = read_articles(files["articles"], columns=names, zone=zone, date_order=order, progress=progress)
+        articles = read_flagged(files["articles"], names, zone, order, progress)
         result.articles += len(articles)
-        stories.stage(_from_file(stories, article) for article in articles)
+        stories.stage(_from_file(stories, *row) for row in articles)
     for path in files["feed"]:
         _stage_listing(stories, _read_listing(path, options.zone), result)
     log = _read_log(files["log"], options, stories, progress) if files["log"] else None
@@ -93,17 +96,20 @@ def import_files(
     result.new_articles = stories.commit(AUTHOR)
     if log is not None and frame is not None:
         result.left_out.update(log.left_out)
-        for batch in _batches(frame, log.fingerprints):
+        same, counted = overlap(store, frame, stories.directory, beacon=not options.other_readers)
+        result.reads, new = int(same.sum()), ~(same | counted)
+        result.left_out += Counter({"counted by the beacon": int(counted.sum())})
+        for batch in _batches(frame.filter(new), log.fingerprints.filter(new)):
             began = time.monotonic()
             result.new_reads += store.log.append(batch)[1]
             result.reads += len(batch.traffic)
-            progress("Storing reads", result.reads, len(frame))
+            progress("Storing reads", result.reads, len(frame) - int(counted.sum()))
             # SQLite's writers do not queue. A server that waits for the lock needs gaps in which to find it free.
             time.sleep((time.monotonic() - began) / 2)
     return result
 
 
-def _from_file(stories: Stories, article: Article) -> Published:
+def _from_file(stories: Stories, article: Article, is_flagged: bool) -> Published:
     """What a file of articles has no column for stays as the API, a feed or a page gave it."""
     if article.url and not is_address(article.url):
         raise InputError(f'the address of article "{article.id}" is {article.url!r:.60}; give an http or https address')
@@ -116,7 +122,8 @@ def _from_file(stories: Stories, article: Article) -> Published:
         return Published(article)
     given = {each.name: getattr(article, each.name) for each in fields(article) if each.name != "id"}
     id = before.id if is_address(article.id) else article.id
-    return Published(replace(before, id=id, **{name: value for name, value in given.items() if value}))
+    given = {name: value for name, value in given.items() if value or (name == "paywalled" and is_flagged)}
+    return Published(replace(before, id=id, **given))
 
 
 def _read_listing(path: Path, zone: str) -> Listing:
@@ -166,20 +173,19 @@ def _read_log(paths: list[Path], options: ImportOptions, stories: Stories, progr
 
 def _fit_to_store(frame: pl.DataFrame, locator: Locator, stories: Stories) -> pl.DataFrame:
     """Without secrets, network addresses or exact positions."""
-    addresses = frame["article"].filter(frame["article"].str.contains(ADDRESS)).unique()
-    clean = {name: tidy(name, secrets=True) for name in addresses if name not in stories.articles}
-    if clean:
-        frame = frame.with_columns(pl.col("article").replace(clean))
-    labels = [name for name in frame.columns if name not in READ_COLUMNS]
-    frame = frame.with_columns(_without_positions(frame[name]) for name in labels)
+
+    def story(name: str) -> str:
+        return tidy(name, secrets=True) if re.match(ADDRESS, name) and name not in stories.articles else name
+
     frame = frame.with_columns(place=_towns(frame, locator), latitude=None, longitude=None)
-    is_private = pl.col("place", *labels).str.contains(NETWORK_ADDRESS)
-    return frame.with_columns(pl.when(~is_private).then(pl.col("place", *labels)))
+    cleaners: dict[str, Callable[[str], str | None]] = dict.fromkeys(context_columns(frame), unless_private)
+    cleaners |= {"article": story, "previous": story, "place": unless_address, "via": unless_address}
+    return frame.with_columns(_each(frame[name], clean) for name, clean in cleaners.items() if name in frame)
 
 
-def _without_positions(labels: pl.Series) -> pl.Series:
-    kept = {label: label for label in labels.drop_nulls().unique() if parse_location(label) == label}
-    return labels.replace_strict(kept, default=None, return_dtype=pl.String)
+def _each(labels: pl.Series, clean: Callable[[str], str | None]) -> pl.Series:
+    cleaned = {label: clean(label) for label in labels.drop_nulls().unique()}
+    return labels.replace_strict(cleaned, default=None, return_dtype=pl.String)
 
 
 def _towns(frame: pl.DataFrame, locator: Locator) -> pl.Series:
