@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from dateline import Article, Read
-from dateline.server import tallies
+from dateline.server import recovery, tallies
 from dateline.server.app import create_app
 from dateline.server.config import Config
 from dateline.server.service import Service
@@ -81,3 +81,51 @@ def test_a_reason_that_is_not_translated_is_blank_even_if_it_begins_like_one_tha
     translate = Translator({"In {town}": "Em {town}", "Mentions {t}": "Cita {t}", "More from {s}": "Mais de {s}"})
     english = "In Otley, 9 km away", "Mentions Otley, 9 km away", "More from this site", "More from Sport"
     assert list(map(translate, english)) == ["", "", "", "Mais de Sport"]
+
+
+def test_a_story_that_cannot_be_named_brings_no_english_into_a_reason():
+    wording, reason = {"Related to {story}": "Ligada a {story}"}, "Related to a story you read"
+    assert Translator(wording)(reason) == ""
+    assert Translator(wording | {"a story you read": "uma notícia"})(reason) == "Ligada a uma notícia"
+    assert Translator({"Related to {story}": "Relacionada"})(reason) == "Relacionada"
+
+
+def test_near_you_shows_no_copy_of_the_story_being_read(run):
+    async def check(client):
+        stories = {"wire": "Rates rise in Otley", "copy": "Rates rise in Otley", "fair": "Fair opens in Otley"}
+        articles = [{"id": id, "title": title, "url": f"https://news.example/{id}"} for id, title in stories.items()]
+        await client.post("/v1/articles", json=articles)
+        return [(await client.get("/v1/near", params={"history": id})).json()["items"] for id in ("wire", "copy")]
+
+    assert [[item["id"] for item in items] for items in run(check, rules=Rules(one_copy=True))] == [["fair"]] * 2
+
+
+@pytest.mark.parametrize("address", ["192.0.2.77", "2001:db8::77"])
+def test_the_beacon_stores_no_network_address_or_position_in_any_field(run, tmp_path, address):
+    context = {"device": "phone", "ip": address, address: "x", "referrer": f"http://[{address}]/"}
+    context["at"] = "POINT(-1.6912 53.9051)"
+    event = dict.fromkeys(("session", "reader", "place", "via"), address) | {"article": "cup", "context": context}
+
+    async def check(client):
+        await client.post("/v1/reads", json=[event])
+        await client.post("/v1/boxes", json=[{"box": "next", "action": "seen", "items": ["cup"], "session": address}])
+
+    run(check)
+    with Store(tmp_path) as store:
+        _, read, box = (entry.event for entry in store.log.all_traffic())
+    assert (read.read, box.session) == (Read(None, "cup", read.read.time, context={"device": "phone"}), None)
+
+
+@pytest.mark.parametrize(("base", "file"), [("base.jsonl", "base.jsonl"), ("base", "base/manifest.json")])
+def test_a_snapshot_is_tied_to_what_the_concept_base_holds(tmp_path, base, file):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text("first")
+    with Store(tmp_path / "site") as store:
+        site = recovery.open_site(store, config := Config(concepts=tmp_path / base))
+        recovery.save(store, config, site)
+        (tmp_path / file).write_text("first")
+        assert recovery.usable(store, config)
+        (tmp_path / file).write_text("second")
+        assert not recovery.usable(store, config)
+        recovery.save(store, config, site)
+        assert not recovery.usable(store, config)

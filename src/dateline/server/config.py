@@ -1,10 +1,12 @@
 """A site's settings, from one TOML file and the environment."""
 
+import hashlib
 import os
 import secrets
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -73,6 +75,23 @@ class Config(Settings):
     def models(self) -> list[str]:
         """Those that the site keeps trained."""
         return list(dict.fromkeys(["default", self.next_model, self.near_model, *self.other_models]))
+
+    def concepts_digest(self) -> str:
+        """Stands for what the concept base now holds. A built one's manifest has the checksum of its arrays."""
+        if self.concepts is None:
+            return ""
+        file = self.concepts / "manifest.json" if self.concepts.is_dir() else self.concepts
+        try:
+            facts = file.stat()
+            return _digest(file, facts.st_size, facts.st_ctime_ns)
+        except OSError:  # training says what is wrong with it
+            return ""
+
+
+@lru_cache(1)
+def _digest(file: Path, *version: int) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
 
 
 def load_config(folder: Path | None, file: Path | None = None, **flags: object) -> Config:

@@ -46,13 +46,17 @@ class Keeper:
     """Each chore does what is due, and returns the seconds until it should be called again."""
 
     def __init__(self, store: Store, config: Config, shared: Shared, recipe: str) -> None:
-        self._store, self._config, self._shared, self._recipe = store, config, shared, recipe
+        self._store, self._config, self._shared, self._code_and_settings = store, config, shared, recipe
         # A server that restarts has the same name, and so leads again at once.
         where = f"{socket.gethostname()} {store.folder.resolve()} {config.port * store.database.is_shared}"
         self._name = hashlib.sha256(os.fsencode(where)).hexdigest()[:12]
         self._led_at = self._trained_at = -float("inf")
         self._trainer: BaseProcess | None = None
         self._poll: Callable[[], float] | None = None
+
+    @property
+    def _recipe(self) -> str:
+        return self._code_and_settings + self._config.concepts_digest()
 
     @property
     def _leads(self) -> bool:

@@ -19,7 +19,7 @@ _log = logging.getLogger("dateline")
 
 
 def recipe(config: Config) -> str:
-    """Stands for everything but the log that a site's state depends on."""
+    """Stands for the code and the settings. A manifest adds the concept base's digest, which may change in a run."""
     settings = replace(config.engine, rules=Rules())
     return hashlib.sha256(f"{_code()} {settings} {config.concepts}".encode()).hexdigest()[:16]
 
@@ -36,8 +36,8 @@ def _code() -> str:
 
 def usable(store: Store, config: Config) -> Manifest | None:
     """The folder's snapshot, if this site can start from it."""
-    manifest = Snapshots(store).manifest()
-    return manifest if manifest and manifest.recipe == recipe(config) and manifest.fits(store.log.head()) else None
+    manifest, wanted = Snapshots(store).manifest(), recipe(config) + config.concepts_digest()
+    return manifest if manifest and manifest.recipe == wanted and manifest.fits(store.log.head()) else None
 
 
 def loading(store: Store, config: Config, manifest: Manifest) -> Generator[None, None, Site | None]:
@@ -56,7 +56,7 @@ def loading(store: Store, config: Config, manifest: Manifest) -> Generator[None,
 
 def open_site(store: Store, config: Config) -> Site:
     """The snapshot's site, or an empty one. Either may be behind the log."""
-    Snapshots(store).fetch(recipe(config))
+    Snapshots(store).fetch(recipe(config) + config.concepts_digest())
     if manifest := usable(store, config):
         steps = loading(store, config, manifest)
         try:
@@ -80,5 +80,5 @@ def catch_up(store: Store, site: Site, *, traffic: bool = True) -> Site:
 
 
 def save(store: Store, config: Config, site: Site) -> None:
-    manifest = Manifest(recipe(config), store.log.head().identity, site.editorial, site.traffic, site.trained)
-    Snapshots(store).save(site, manifest)
+    made_by, identity = recipe(config) + site.concepts_digest, store.log.head().identity
+    Snapshots(store).save(site, Manifest(made_by, identity, site.editorial, site.traffic, site.trained))

@@ -40,6 +40,7 @@ class Site:
 
     def __init__(self, config: Config) -> None:
         self.engine = Engine(config.concepts, settings=replace(config.engine, rules=config.site_rules))
+        self.concepts_digest = config.concepts_digest()
         self.directory = Directory()
         self.editorial = self.traffic = self.articles = 0
         self.trained = 0.0

@@ -8,6 +8,8 @@ from dateline.errors import InputError
 _BLANK = re.compile(r"\{(\w+)\}")
 _LOOKALIKES = "In {town}, {km} km away", "Mentions {town}, {km} km away", "More from this site"
 """Reasons that a shorter one's blank would swallow, English and all."""
+_UNNAMED = "a story you read"
+"""What a reason calls a story whose headline it cannot quote."""
 
 
 class Translator:
@@ -20,6 +22,7 @@ class Translator:
 
     def __init__(self, wording: Mapping[str, str]) -> None:
         self._patterns: list[tuple[re.Pattern[str], list[str], str]] = []
+        self._unnamed = wording.get(_UNNAMED, "")
         pairs = [*wording.items(), *((english, "") for english in _LOOKALIKES if wording)]
         for english, own in sorted(pairs, key=lambda pair: -len(_BLANK.sub("", pair[0]))):
             parts = _BLANK.split(english)
@@ -30,9 +33,11 @@ class Translator:
     def __call__(self, reason: str) -> str:
         for pattern, names, own in self._patterns:
             if found := pattern.fullmatch(reason):
-                return _filled(own, dict(zip(names, found.groups(), strict=True)))
+                values = (self._unnamed if value == _UNNAMED else value for value in found.groups())
+                return _filled(own, dict(zip(names, values, strict=True)))
         return "" if self._patterns else reason
 
 
 def _filled(template: str, values: Mapping[str, str]) -> str:
-    return _BLANK.sub(lambda blank: values[blank[1]], template)
+    is_whole = all(values[name] for name in _BLANK.findall(template))
+    return _BLANK.sub(lambda blank: values[blank[1]], template) if is_whole else ""

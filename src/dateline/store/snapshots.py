@@ -24,7 +24,7 @@ _PART = 2**20
 
 
 class Manifest(NamedTuple):
-    """`recipe` stands for the code and the settings that built the state. Under any other, it is built again."""
+    """`recipe` stands for the code, settings and concept base that built the state. Any other builds it again."""
 
     recipe: str
     identity: str
