@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from dateline import Article, Engine
 from dateline.errors import InputError
 from dateline.topics.concepts import Concept, ConceptBase
 
@@ -43,6 +44,24 @@ def test_a_base_in_another_language_is_refused(site, tmp_path):
     site.publish("a", "Cod quota cut")
     with pytest.raises(InputError, match='built for the language "portuguese"'):
         site.models(tmp_path).train("esa")
+
+
+def test_a_site_of_summaries_is_checked_for_its_language_too(tmp_path):
+    ConceptBase.build([Concept("Cod", "Barcos")], language="portuguese").save(tmp_path)
+    engine = Engine(tmp_path)
+    engine.publish([Article("a", "Cod", summary="Fishing boats are waiting")])
+    with pytest.raises(InputError, match='built for the language "portuguese"'):
+        engine.refresh(["esa"])
+
+
+def test_a_place_is_described_again_only_if_a_publication_can_change_it(site, monkeypatch):
+    site.publish("a", "Cod quota cut", place="Hull")
+    model, described = site.models().train("esa"), []
+    monkeypatch.setattr(site, "name", lambda key: described.append(key) or key)
+    for id, place, times in (("b", None, 1), ("c", "York", 1), ("d", "Hull", 2), ("a", None, 3)):
+        model.update(site.publish(id, "Jockeys strike", place=place))
+        model.scores("Hull")
+        assert len(described) == times
 
 
 def test_models_share_profiles_until_the_text_changes(site, encyclopaedia):

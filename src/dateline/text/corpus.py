@@ -1,11 +1,12 @@
 """The words of a site's articles, counted as they are published."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from dateline.arrays import Flags, Floats, Rows, grown
@@ -51,9 +52,9 @@ class Corpus:
             self._frequency[bag.terms] += 1
 
     def idf(self, terms: Rows | None = None) -> Floats:
-        """The smoothed inverse document frequency of some terms, or of all."""
+        """The inverse document frequency of some terms, or of all."""
         frequency = self._frequency[: len(self.vocabulary)] if terms is None else self._frequency[terms]
-        return np.log((len(self.bags) + 1) / (frequency + 0.5), dtype=np.float32)
+        return inverse_frequency(frequency, len(self.bags))
 
     def is_unshared(self, terms: Rows) -> Flags:
         """Whether each term is in only one article."""
@@ -75,19 +76,28 @@ class Corpus:
         found = [self.vocabulary.get(stem, -1) for stem in _distinct_stems(text, self.language)]
         return np.array([] if -1 in found else found, np.int32)
 
-    def count_texts(self, texts: Sequence[str]) -> sparse.csr_array:
-        """Texts by terms, for texts outside the corpus, such as a place's name. Unknown words are dropped."""
-        known = self.vocabulary
-        cells = [
-            (n, known[stem]) for n, text in enumerate(texts) for stem in stems(text, self.language) if stem in known
-        ]
-        where = np.array(cells, np.int32).reshape(-1, 2).T
-        return sparse.csr_array((np.ones(len(cells), np.float32), tuple(where)), shape=(len(texts), len(known)))
-
 
 @lru_cache(4_096)
 def _distinct_stems(name: str, language: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stems(name, language)))
+
+
+def count_texts(texts: Sequence[str], known: Mapping[str, int], language: str) -> sparse.csr_array:
+    """Texts by the `known` terms. Other words are dropped."""
+    cells = [(n, known[stem]) for n, text in enumerate(texts) for stem in stems(text, language) if stem in known]
+    return ones_at(cells, (len(texts), len(known)))
+
+
+def ones_at(cells: list[tuple[int, int]], shape: tuple[int, int]) -> sparse.csr_array:
+    """A cell named twice holds 2."""
+    where = np.array(cells, np.int32).reshape(-1, 2).T
+    return sparse.csr_array((np.ones(len(cells), np.float32), tuple(where)), shape=shape)
+
+
+def inverse_frequency(frequency: NDArray[Any], texts: int) -> Floats:
+    """The smoothed idf of terms that occur in `frequency` of the texts."""
+    idf: Floats = np.log((texts + 1) / (frequency + 0.5), dtype=np.float32)
+    return idf
 
 
 def tf_idf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:

@@ -20,6 +20,7 @@ class BOW(TopicModel):
         self._words.invert()
 
     def _add(self, rows: Rows) -> None:
+        self._places.clear()  # any article may bring the first use of a place's name
         for chunk in chunks(rows):
             self._words.put(chunk, self._wording.add(chunk))
 

@@ -15,7 +15,7 @@ class PlaceEvidence(Protocol):
         """The places that have any article."""
 
     def name(self, key: str) -> str:
-        """Words for any key, even one never seen: "Angleton Texas"."""
+        """The name for any key, even one never seen."""
 
     def articles(self, key: str) -> tuple[Rows, Floats]:
         """The rows that describe a place, perhaps none, and their weights: 1 for a publisher's tag, else less."""

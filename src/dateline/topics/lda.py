@@ -57,6 +57,7 @@ class LDA(TopicModel):
         return mixtures
 
     def _add(self, rows: Rows) -> None:
+        self._places.clear()  # any article may bring the first use of a place's name
         for chunk in chunks(rows):
             self._mixtures.put(chunk, self._infer(self._wording.add(chunk)))
 

@@ -26,6 +26,8 @@ class TopicModel(ABC):
     def __init__(self, catalogue: Catalogue, evidence: PlaceEvidence, table: SparseTable | DenseTable) -> None:
         self._catalogue, self._evidence, self._table = catalogue, evidence, table
         self._places: dict[str, _Place] = {}
+        self._described_from = 0
+        """No cached place is described by this row or a later one."""
 
     @abstractmethod
     def _add(self, rows: Rows) -> None:
@@ -36,9 +38,10 @@ class TopicModel(ABC):
         """The places' side of the cosine."""
 
     def update(self, rows: Rows) -> None:
-        """Take in articles published or edited since training."""
+        """Take in articles published or edited since training. A new one changes a place only through its version."""
         self._add(rows)
-        self._places.clear()
+        if (rows < self._described_from).any():
+            self._places.clear()
 
     def scores(self, key: str, rows: Rows | None = None) -> Floats:
         """A place's scores for `rows`, or for the whole catalogue. With no text or no profile, a score is 0."""
@@ -67,6 +70,6 @@ class TopicModel(ABC):
         if place is None or place.version != version:
             if len(self._places) >= _PLACES_CACHED:
                 self._places.clear()
-            description = describe(self._evidence, key)
+            description, self._described_from = describe(self._evidence, key), len(self._catalogue)
             place = self._places[key] = _Place(version, description[0], *self._queries([description]))
         return place

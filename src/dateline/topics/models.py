@@ -85,7 +85,7 @@ class TopicModels:
         base = ConceptBase.load(path, language=language, most=self._settings.topics.concepts, progress=progress)
         # One stemmer has several names ("en", "english"), so compare what they do to the words of both sides.
         stories = (self._catalogue.articles[row] for row in islice(self._corpus.bags, _STORIES_COMPARED))
-        words = " ".join([*base.titles, *(f"{story.title} {story.body}" for story in stories)])
+        words = " ".join([*base.titles, *(f"{story.title} {story.text}" for story in stories)])
         if stems(words, base.language) != stems(words, language):
             raise InputError(
                 f'{path} was built for the language "{base.language}" and the site\'s is "{language}"; '

@@ -147,10 +147,11 @@ def _sums_by_column(
     sums = np.zeros((size, 2))
     for n, column in enumerate(columns):
         if column < len(starts) - 1:
-            for entry in range(starts[column], starts[column + 1]):
-                value = np.float64(values[entry])
-                sums[rows[entry], 0] += a[n] * value
-                sums[rows[entry], 1] += b[n] * value * value
+            # Unsigned, or each index is tested for counting from the end.
+            for entry in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
+                row, value = np.uint32(rows[entry]), np.float64(values[entry])
+                sums[row, 0] += a[n] * value
+                sums[row, 1] += b[n] * value * value
     return sums
 
 
@@ -159,10 +160,10 @@ def _sums_by_row(spans: np.ndarray, columns: Rows, values: Floats, weights: Floa
     sums = np.zeros((len(rows), 2))
     for n, row in enumerate(rows):
         if row < len(spans):
-            for entry in range(spans[row, 0], spans[row, 1]):
-                value = np.float64(values[entry])
-                sums[n, 0] += weights[columns[entry], 0] * value
-                sums[n, 1] += weights[columns[entry], 1] * value * value
+            for entry in range(np.uint64(spans[row, 0]), np.uint64(spans[row, 1])):
+                column, value = np.uint32(columns[entry]), np.float64(values[entry])
+                sums[n, 0] += weights[column, 0] * value
+                sums[n, 1] += weights[column, 1] * value * value
     return sums
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from dateline.arrays import Rows, grown
-from dateline.text.corpus import Corpus, tf_idf, unit_rows
+from dateline.text.corpus import Corpus, count_texts, tf_idf, unit_rows
 from dateline.topics.evidence import Description
 from dateline.topics.pruning import strongest
 from dateline.topics.tables import SparseTable
@@ -54,7 +54,7 @@ class Wording:
 
     def names(self, descriptions: Sequence[Description]) -> sparse.csr_array:
         """Places' names, by terms."""
-        counts = self.corpus.count_texts([name for name, _, _ in descriptions])
+        counts = count_texts([name for name, _, _ in descriptions], self.corpus.vocabulary, self.corpus.language)
         return tf_idf(counts[:, : self._blurbs.width], self._idf)
 
     def blurbs(self, descriptions: Sequence[Description]) -> sparse.csr_array:

@@ -15,7 +15,7 @@ from scipy import sparse
 from dateline.arrays import Floats
 from dateline.errors import InputError
 from dateline.progress import Progress, silent
-from dateline.text.corpus import tf_idf, unit_rows
+from dateline.text.corpus import count_texts, inverse_frequency, ones_at, tf_idf, unit_rows
 from dateline.text.words import stems
 from dateline.topics.concepts import folder
 from dateline.topics.concepts.lines import MOST_CONCEPTS, Concept, most_linked, title_finder
@@ -77,7 +77,7 @@ class ConceptBase:
             raise InputError("no concept has any words; give concepts with a title and a text")
         counts = sparse.csr_array((np.asarray(values), np.asarray(columns), np.asarray(ends)))
         counts.sort_indices()
-        idf = np.log((np.count_nonzero(np.diff(ends)) + 1) / (np.bincount(counts.indices) + 0.5), dtype=np.float32)
+        idf = inverse_frequency(np.bincount(counts.indices), int(np.count_nonzero(np.diff(ends))))
         index = unit_rows(strongest(tf_idf(counts, idf).T.tocsr(), CONCEPTS_PER_TERM))
         return cls(language, titles, terms, idf, index, _link_graph(titles, targets))
 
@@ -118,9 +118,7 @@ class ConceptBase:
 
     def words(self, texts: Sequence[str]) -> sparse.csr_array:
         """Texts by the base's terms, as TF-IDF vectors."""
-        known = self.terms
-        cells = [(n, known[s]) for n, text in enumerate(texts) for s in stems(text, self.language) if s in known]
-        return tf_idf(_ones_at(cells, (len(texts), len(known))), self.idf)
+        return tf_idf(count_texts(texts, self.terms, self.language), self.idf)
 
 
 def _bags(language: str, texts: list[str]) -> list[Counter[str]]:
@@ -131,10 +129,4 @@ def _link_graph(titles: list[str], targets: list[Sequence[str]]) -> sparse.csr_a
     number, find = {title: n for n, title in enumerate(titles)}, title_finder(titles)
     named = ((n, number[title]) for n, links in enumerate(targets) for title in map(find, links) if title is not None)
     edges = {(source, target) for source, target in named if source != target}
-    return _ones_at(sorted(edges), (len(titles), len(titles)))
-
-
-def _ones_at(cells: list[tuple[int, int]], shape: tuple[int, int]) -> sparse.csr_array:
-    """A cell named twice holds 2."""
-    where = np.array(cells, np.int32).reshape(-1, 2).T
-    return sparse.csr_array((np.ones(len(cells), np.float32), tuple(where)), shape=shape)
+    return ones_at(sorted(edges), (len(titles), len(titles)))
