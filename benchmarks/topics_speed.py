@@ -18,10 +18,15 @@ import numpy as np
 
 from dateline import Engine, Settings
 from dateline.catalogue import Catalogue
+from dateline.places import Locator
 from dateline.progress import silent
+from dateline.ranking.near.evidence import Evidence
+from dateline.ranking.near.geotags import Geotags
+from dateline.ranking.near.register import Register
 from dateline.settings import TopicSettings
 from dateline.sources.articles import read_articles
 from dateline.text.corpus import Corpus
+from dateline.topics import TopicModels
 from dateline.topics.concepts import ConceptBase
 from dateline.topics.elsa import local_profiles
 from dateline.topics.evidence import describe
@@ -36,6 +41,23 @@ def seconds(job, *arguments):
     return time.process_time() - began
 
 
+def counted(articles):
+    catalogue, corpus = Catalogue(), Corpus()
+    for article in articles:
+        corpus.put(catalogue.put(article, np.inf), article.title, article.text)
+    return catalogue, corpus
+
+
+def bare_models(articles, places, settings, concepts):
+    """ELSA and DLSA outside an engine, where their matrices can be had, and the places' descriptions."""
+    (catalogue, corpus), register = counted(articles), Register(Locator(), settings.near)
+    geotags = Geotags(catalogue, register)
+    geotags.publish(list(range(len(catalogue))))
+    evidence = Evidence(corpus, register, geotags)
+    models = TopicModels(catalogue, corpus, evidence, settings, concepts)
+    return models.train("elsa"), models.train("dlsa"), [describe(evidence, register.site(p).key) for p in places]
+
+
 def queries(articles, concepts):
     engine = Engine(concepts, settings=Settings(topics=TopicSettings(steps=10)))
     engine.publish(articles)
@@ -43,9 +65,7 @@ def queries(articles, concepts):
     counts = Counter(place for article in articles for place in article.places)
     places = [place for place, _ in counts.most_common()][: 10 * PLACES : 10]
 
-    near = engine._near
-    elsa, dlsa = near.models["elsa"], near.models["dlsa"]
-    described = [describe(near.evidence, near.register.site(place).key) for place in places]
+    elsa, dlsa, described = bare_models(articles, places, engine.settings, concepts)
     rows = np.arange(len(articles), dtype=np.int32)
     phis, thetas = (vectors.toarray() for vectors in local_profiles(elsa.space, described))
     profiles, features = elsa.space.articles.take(rows).toarray(), dlsa.features.vectors[rows]
@@ -84,10 +104,7 @@ def indexing(articles, base):
     """CPU seconds and peak megabytes to count the articles' words and to profile them."""
 
     def index():
-        catalogue, corpus = Catalogue(), Corpus()
-        for article in articles:
-            corpus.put(catalogue.put(article, np.inf), article.title, article.body)
-        TopicSpace(catalogue, corpus, base, TopicSettings(), silent)
+        TopicSpace(*counted(articles), base, TopicSettings(), silent)
 
     least = min(seconds(index) for _ in range(2))
     tracemalloc.start()

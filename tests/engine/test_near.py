@@ -1,9 +1,12 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
 from dateline import Article, Engine, Read, Settings
+from dateline.demo.newspaper import generate
+from dateline.ranking.near import belonging
 from dateline.settings import NearSettings, PlaceSettings
 
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
@@ -58,6 +61,38 @@ def test_an_area_has_the_news_of_its_towns(area):
     engine = Engine()
     engine.publish([Article("a", "Regatta", places=["Falmouth, Cornwall"]), Article("b", "Fair", places=["Lyon"])])
     assert ids(engine.near(area)) == ["a"]
+
+
+def test_a_country_has_the_news_of_a_town_that_lies_in_five_areas():
+    assert "otley" in ids(site().near("UK"))
+
+
+def test_a_label_has_no_geography_even_if_it_looks_like_an_id():
+    engine = site()
+    label = engine.place("Leeds").id.upper()
+    assert not any("Leeds" in item.reason for item in engine.recommend(place=label))
+    assert engine.near(label) == []
+
+
+def test_earlier_questions_leave_no_trace_in_a_score(monkeypatch):
+    monkeypatch.setattr(belonging, "_ARTICLES_REMEMBERED", 64)
+    paper, asked = generate(days=1, sessions_per_day=20), Engine()
+    *old, new = paper.articles
+    steps = [
+        lambda engine: (engine.publish(old), engine.refresh(), engine.observe(paper.reads)),
+        lambda engine: engine.refresh(["bow"]),
+        lambda engine: engine.publish([replace(new, title=old[-1].title, body=old[-1].body, places=["Leeds"])]),
+        lambda engine: engine.publish([replace(old[-1], body=old[0].body)]),
+    ]
+    for done, step in enumerate(steps, 1):
+        step(asked)
+        for article in old[::5]:
+            asked.near("Leeds", among=[article.id])
+        unasked = Engine()
+        for earlier in steps[:done]:
+            earlier(unasked)
+        assert asked.near("Leeds", k=99) == unasked.near("Leeds", k=99)
+        assert asked.recommend([old[-1].id], "Leeds", k=99) == unasked.recommend([old[-1].id], "Leeds", k=99)
 
 
 def test_a_publishers_tags_win():

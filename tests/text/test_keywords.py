@@ -26,6 +26,9 @@ def test_similarity_is_the_cosine_of_tf_idf(bodies):
     nearest, cosines = keywords.nearest(0, 20, depth=20)
     assert sorted(nearest) == [row for row in rows[1:] if vectors[row] @ vectors[0] > 0]
     assert cosines == pytest.approx(vectors[nearest] @ vectors[0], abs=1e-4)
+    terms = corpus.terms(bodies[0])
+    shares = corpus.idf(terms) / corpus.idf(terms).sum()
+    assert keywords.holding(terms, rows) == pytest.approx((counts[:, terms] > 0) @ shares, abs=1e-4)
 
 
 def test_an_edited_article_loses_its_old_words():

@@ -11,6 +11,7 @@ TEXT_SCALE = 4
 _REACH = 10
 _FADE = 0.7
 _VOTE = 0.01
+_MOST_REMEMBERED = 2_048
 
 
 class Likeness:
@@ -33,10 +34,13 @@ class Likeness:
         """By catalogue row, numbered from 1; 0 for none."""
         self._numbers: dict[str, int] = {}
         self.has_text = False
+        self._proposals: dict[int, Proposal] = {}
+        """By a reader's last article, until anything is published."""
 
     def publish(self, row: int, section: str | None, has_text: bool) -> None:
         """Set an article's section."""
         self.has_text |= has_text
+        self._proposals.clear()
         self.sections = grown(self.sections, row + 1)
         self.sections[row] = self._numbers.setdefault(section, len(self._numbers) + 1) if section else 0
 
@@ -45,8 +49,12 @@ class Likeness:
         recent = query.history or query.past.anchors
         if not (recent and self.has_text):
             return NOTHING
-        rows, cosines = self._keywords.nearest(recent[-1], 30, depth=60)
-        return rows, np.float32(_VOTE) * cosines
+        if (proposal := self._proposals.get(recent[-1])) is None:
+            if len(self._proposals) >= _MOST_REMEMBERED:
+                self._proposals.clear()
+            rows, cosines = self._keywords.nearest(recent[-1], 30, depth=60)
+            proposal = self._proposals[recent[-1]] = rows, np.float32(_VOTE) * cosines
+        return proposal
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Cosines of text, shares of sections, and how much is known of the reader."""

@@ -99,10 +99,10 @@ class Keywords:
 
     def holding(self, terms: Rows, rows: Rows) -> Floats:
         """For each article, the share of `terms`, by idf, that is among its keywords."""
-        shares, entries = np.zeros(len(rows), np.float32), self._entry[rows]
-        idf, held, used = self._corpus.idf(terms), self._terms[entries], self._weights[entries] > 0
-        for term, share in zip(terms, idf / idf.sum(), strict=True):
-            shares += share * ((held == term) & used).any(axis=1)
+        shares, entries, idf = np.zeros(len(rows), np.float32), self._entry.take(rows), self._corpus.idf(terms)
+        for term, share in zip(terms.tolist(), (idf / idf.sum()).tolist(), strict=True):
+            at, n = np.divmod((self._terms.take(entries, axis=0) == term).ravel().nonzero()[0], WIDTH)
+            shares[at[self._weights[entries[at], n] > 0]] += share
         return shares
 
 
@@ -112,16 +112,16 @@ def _sharing(
 ) -> tuple[Rows, Floats]:
     found, size = np.empty(WIDTH * depth, np.int32), 0
     for n in range(WIDTH):
-        cell = newest[terms[source, n]] if weights[source, n] > 0 else 0
+        cell = np.uint32(newest[terms[source, n]] if weights[source, n] > 0 else 0)
         for _ in range(depth):
-            entry = cell // WIDTH
+            entry, column = cell // np.uint32(WIDTH), cell % np.uint32(WIDTH)
             if entry == 0:
                 break
             if entry != source and row_of[entry] >= 0:
                 found[size] = entry
                 size += sums[entry] == 0
-                sums[entry] += weights[source, n] * weights[entry, cell % WIDTH] + 1e-9
-            cell = older[cell]
+                sums[entry] += weights[source, n] * weights[entry, column] + 1e-9
+            cell = np.uint32(older[cell])
     rows, partial = np.empty(size, np.int32), np.empty(size, np.float32)
     for n in range(size):
         rows[n], partial[n], sums[found[n]] = row_of[found[n]], sums[found[n]], 0
@@ -139,10 +139,10 @@ def _cosines(
             sums[terms[source, n]] = before + added
             square += added * (2 * before + added)
         share *= fade
-    for at, entry in enumerate(entries):
-        total = np.float32(0)
+    for at in range(len(entries)):
+        entry, total = np.uint32(entries[at]), np.float32(0)
         for n in range(WIDTH):
-            total += weights[entry, n] * sums[terms[entry, n]]
+            total += weights[entry, n] * sums[np.uint32(terms[entry, n])]
         out[at] = total / np.sqrt(square)
     for source in sources:
         for n in range(WIDTH):

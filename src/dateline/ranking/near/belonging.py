@@ -17,6 +17,8 @@ _LESSONS = 4_000
 _FEWEST_LESSONS = 50
 _OTHERS = 400
 _EPOCHS = 4
+_PLACES_REMEMBERED, _ARTICLES_REMEMBERED = 256, 4_096
+_BLOCK = 128
 
 
 class Belonging(NamedTuple):
@@ -25,18 +27,37 @@ class Belonging(NamedTuple):
     clues: Clues
     neighbours: Neighbours
     blend: Blend
+    remembered: dict[str, tuple[Rows, Floats]]
+    """By place, some rows and their chances, each in the cell of its last digits. Cleared when any clue changes."""
     topics: TopicModel | None = None
 
     @classmethod
     def untaught(cls, clues: Clues, seed: int) -> "Belonging":
         """With the prior weights, and no articles yet."""
-        return cls(clues, Neighbours(), Blend(list(PRIOR.values()), seed))
+        return cls(clues, Neighbours(), Blend(list(PRIOR.values()), seed), {})
 
     def chances(self, site: Site, rows: Rows) -> Floats:
         """For each article, the chance that an editor would tag it with `site`."""
+        if (memory := self.remembered.get(site.key)) is None:
+            if len(self.remembered) >= _PLACES_REMEMBERED:
+                self.remembered.clear()
+            memory = np.full(_ARTICLES_REMEMBERED, -1, np.int32), np.zeros(_ARTICLES_REMEMBERED, np.float32)
+            self.remembered[site.key] = memory
+        (held, known), cells = memory, rows % _ARTICLES_REMEMBERED
+        chances = known.take(cells)
+        if len(missing := (held.take(cells) != rows).nonzero()[0]):
+            rows, cells = rows.take(missing), cells.take(missing)
+            chances[missing] = fresh = self._chances(site, rows)
+            held[cells], known[cells] = rows, fresh
+        return chances
+
+    def _chances(self, site: Site, rows: Rows) -> Floats:
         topics = self.topics.scores(site.key, rows) if self.topics else np.zeros(len(rows), np.float32)
-        odds = np.exp(np.clip(self.blend.scores(self.clues.measure(site, rows, self.neighbours, topics)), -60, 60))
-        chances: Floats = odds / (1 + odds)
+        # A matrix product's rounding depends on its shape. With one shape, who asked first leaves no trace.
+        clues = np.zeros((len(PRIOR), len(rows) + -len(rows) % _BLOCK), np.float32)
+        clues[:, : len(rows)] = self.clues.measure(site, rows, self.neighbours, topics)
+        scores = np.concatenate([self.blend.scores(clues[:, n : n + _BLOCK]) for n in range(0, len(rows), _BLOCK)])
+        chances: Floats = 1 / (1 + np.exp(np.minimum(-scores[: len(rows)], 60)))
         return chances
 
     def learn(self, register: Register, geotags: Geotags, evidence: Evidence, seed: int, progress: Progress) -> None:
@@ -58,7 +79,7 @@ class Belonging(NamedTuple):
             progress("Learning places from tags", done, len(turns))
             site, row = register.sites[number], int(tagged[number][turn])
             drawn = random.choice(pool, min(_OTHERS, len(pool)), replace=False, shuffle=False)
-            elsewhere = geotags.strongest(drawn, (register.bearings(site).km == 0).astype(np.float32))[0] == 0
+            elsewhere = geotags.setting(site, drawn)[0] < 1
             rows = np.concatenate([np.array([row], np.int32), drawn[elsewhere]])
             clues = self.clues.measure(site, rows, self.neighbours, self._topics(evidence, site, rows), hidden=row)
             # One of the place's articles stands against a sample of the others, which inflates the odds by this much.

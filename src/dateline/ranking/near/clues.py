@@ -6,16 +6,15 @@ import numpy as np
 
 from dateline.arrays import Floats, Rows, grown, kernel
 from dateline.ranking.near.geotags import Geotags
-from dateline.ranking.near.register import Register, Site
+from dateline.ranking.near.register import RELATIONS, Register, Site
 from dateline.text.corpus import Corpus
 from dateline.text.keywords import Keywords
 
-_RELATIONS = ("there", "30 km", "200 km", "region", "country")
-_R = len(_RELATIONS)
+_R = len(RELATIONS)
 PRIOR = {
-    **{f"names {relation}": weight for relation, weight in zip(_RELATIONS, (3.0, 1.0, 0.2, 0.5, 0.1), strict=True)},
-    **{f"like tagged {relation}": w for relation, w in zip(_RELATIONS, (1.0, 0.2, 0.1, 0.1, 0.1), strict=True)},
-    **{f"like naming {relation}": w for relation, w in zip(_RELATIONS, (0.6, 0.2, 0.0, 0.1, 0.0), strict=True)},
+    **{f"names {relation}": weight for relation, weight in zip(RELATIONS, (3.0, 1.0, 0.2, 0.5, 0.1), strict=True)},
+    **{f"like tagged {relation}": w for relation, w in zip(RELATIONS, (1.0, 0.2, 0.1, 0.1, 0.1), strict=True)},
+    **{f"like naming {relation}": w for relation, w in zip(RELATIONS, (0.6, 0.2, 0.0, 0.1, 0.0), strict=True)},
     "closest tagged there": 1.0,
     "closest tagged anywhere": -0.4,
     "size of the places of the like": 0.0,
@@ -63,20 +62,15 @@ class Clues:
 
     def measure(self, site: Site, rows: Rows, neighbours: Neighbours, topics: Floats, hidden: int = -1) -> Floats:
         """Clues by articles, as if the article `hidden` had no tags. `topics` holds a topic model's scores."""
-        tags, number, bearings = self._geotags, self._register.number.get(site.key, -1), self._register.bearings(site)
-        there = bearings.km == 0
-        nearby = (~there / (1 + (bearings.km / km) ** 2) ** 2 for km in (30, 200))
-        relations = np.stack([there, *nearby, bearings.region, bearings.country], axis=1, dtype=np.float32)
+        tags, number = self._geotags, self._register.number.get(site.key, -1)
+        relations = self._register.bearings(site).relations
         links = tags.spans, tags.places, tags.weights, tags.sizes
         out = np.zeros((len(PRIOR), len(rows)), np.float32)
         _measure(*links, neighbours.entry, neighbours.rows, neighbours.cosines, relations, rows, hidden, out)
 
         tagged = tags.tagged.get(number, {})
-        describing = [
-            row
-            for row in islice(reversed(tagged or tags.mentioning.get(number, {})), _MOST_DESCRIBING)
-            if row != hidden
-        ]
+        latest = islice(reversed(tagged or tags.mentioning.get(number, {})), _MOST_DESCRIBING)
+        describing = [row for row in latest if row != hidden]
         out[-6] = np.log1p(50 * self._keywords.similarity(describing, 1.0, rows))
         out[-5] = 3 * self._keywords.holding(self._corpus.terms(site.name.partition(",")[0]), rows) ** 2
         out[-4] = np.log1p(20 * np.maximum(topics, 0))
@@ -103,23 +97,28 @@ def _measure(
     sums = np.empty(3 * _R, np.float32)
     for n, row in enumerate(rows):
         sums[:] = 0
-        named = votes = size = closest = closest_there = 0.0
+        named = votes = size = closest = closest_there = np.float32(0)
         for link in range(spans[row, 1], spans[row, 2]):
             named += weights[link]
             for relation in range(_R):
                 sums[relation] += weights[link] * relations[places[link], relation]
-        for k in range(others.shape[1]):
-            other, cosine = others[entries[row], k], cosines[entries[row], k]
+        entry = np.uint32(entries[row])  # unsigned, or each index is tested for counting from the end
+        for k in range(_NEIGHBOURS):
+            other, cosine = np.uint32(others[entry, k]), cosines[entry, k]
             if cosine <= 0:
                 break
-            vote = cosine**3  # one story on the same subject says more than many loosely like it
-            for link in range(spans[other, 1] if other == hidden else spans[other, 0], spans[other, 2]):
-                place, is_tag = places[link], link < spans[other, 1]
+            vote = cosine * cosine * cosine  # one story on the same subject says more than many loosely like it
+            tags_end = spans[other, 1]
+            for link in range(tags_end if other == hidden else spans[other, 0], tags_end):
+                place = np.uint32(places[np.uint32(link)])
                 for relation in range(_R):
-                    sums[(1 if is_tag else 2) * _R + relation] += vote * weights[link] * relations[place, relation]
-                if is_tag:
-                    votes, size = votes + vote, size + vote * sizes[place] ** 0.25
-                    closest, closest_there = max(closest, cosine), max(closest_there, cosine * relations[place, 0])
+                    sums[_R + relation] += vote * relations[place, relation]
+                votes, size = votes + vote, size + vote * np.sqrt(np.sqrt(np.float32(sizes[place])))
+                closest, closest_there = max(closest, cosine), max(closest_there, cosine * relations[place, 0])
+            for link in range(tags_end, spans[other, 2]):
+                place, weight = np.uint32(places[np.uint32(link)]), vote * weights[np.uint32(link)]
+                for relation in range(_R):
+                    sums[2 * _R + relation] += weight * relations[place, relation]
         for relation in range(_R):
             out[relation, n] = 2 * min(sums[relation], 1.5)
             out[_R + relation, n] = np.log1p(100 * sums[_R + relation] / (votes + 1e-3)) / 2

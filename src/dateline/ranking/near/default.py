@@ -6,14 +6,12 @@ import numpy as np
 
 from dateline.arrays import Floats, Rows
 from dateline.ranking.blend import Blend
-from dateline.ranking.candidates import Shortlist
+from dateline.ranking.candidates import Shortlist, position_among
 from dateline.ranking.lessons import Timetable
-from dateline.ranking.near.geotags import Geotags
 from dateline.ranking.near.register import Register, Site
 from dateline.ranking.near.ties import Ties
 from dateline.reading.activity import Activity
 from dateline.reading.query import NOTHING, Candidates, Proposal, Query, equally
-from dateline.reading.trends import COLUMNS
 
 _PRIOR = {"closeness": 3.0, "setting": 0.0, "age": -0.7, "local reads": 0.4, "local lift": 0.3, "site reads": 0.0}
 _LOCAL_BIAS = 1.5
@@ -37,7 +35,7 @@ class DefaultNear:
         ties, freshness = self._ties, self._activity.freshness
         newest = self._shortlist.eligible(query, freshness.newest(query.now, recent)[::-1].copy())
         read = self._shortlist.eligible(query, self._activity.audiences.read_in(site.key))
-        nearness = ties.setting(site, newest)[0]
+        nearness = ties.geotags.setting(site, newest)[0]
         # The place's own stories are never crowded out by a larger neighbour's.
         own, nearby = (newest[tied][: max(k, _MOST_TIED)] for tied in (nearness > 0.4, nearness > 0))
         read = read[ties.by_reads(site, ties.reads(site, read, query.time)) > 0]
@@ -69,20 +67,20 @@ class DefaultNear:
         """Learn from a read, before it is counted, if it is of one of the place's stories."""
         if self._timetable.due(time):
             rows = self.candidates(site, query, 0, recent=_NEWEST_FOR_READ_NEXT)
-            if len(rows) > 1 and rows[chosen := int((rows == row).argmax())] == row:
+            if (chosen := position_among(rows, row)) is not None:
                 self._blend.learn(self._measure(site, query, rows), chosen, weight)
 
     def _measure(self, site: Site, query: Query, rows: Rows) -> Floats:
         ties, reads = self._ties, self._ties.reads(site, rows, query.time)
-        closeness = ties.closeness(site, rows) + ties.by_reads(site, reads)
-        hours = np.clip(query.time - self._activity.freshness.born[rows], 0, 1e9) / 3600
+        closeness, setting = ties.closeness(site, rows)
+        hours = np.minimum(np.maximum(query.time - self._activity.freshness.born.take(rows), 0), 1e9) / 3600
         figures = (
-            np.log(closeness + 1e-12) / 3,
-            np.sqrt(ties.setting(site, rows)[0]),
+            np.log(closeness + ties.by_reads(site, reads) + 1e-12) / 3,
+            np.sqrt(setting),
             np.log((hours + 6) / 24),
             np.log1p(reads.counts),
             np.log((reads.counts + 1) / (reads.expected + 1)),
-            np.log1p(self._activity.trends.counts(rows, query.time)[COLUMNS.index("reads 3 h")]),
+            np.log1p(self._activity.trends.column("reads 3 h", rows, query.time)[:-1]),
         )
         return np.array(figures, np.float32)
 
@@ -92,23 +90,22 @@ class NearSignal:
 
     prior = {"place: closeness": 0.8, "place: setting": 0.8}
 
-    def __init__(self, ties: Ties, register: Register, geotags: Geotags, activity: Activity) -> None:
-        self._ties, self._register, self._geotags, self._activity = ties, register, geotags, activity
+    def __init__(self, ties: Ties, register: Register, activity: Activity) -> None:
+        self._ties, self._register, self._geotags, self._activity = ties, register, ties.geotags, activity
 
     def propose(self, query: Query) -> Proposal:
         """The newest stories set in or near the place."""
         if not (query.place and self._geotags.used):
             return NOTHING
         newest = self._activity.freshness.newest(query.now, _NEWEST_FOR_READ_NEXT)
-        nearness = self._ties.setting(self._register.find(query.place), newest)[0]
+        nearness = self._geotags.setting(self._register.find(query.place), newest)[0]
         return equally(np.concatenate([newest[nearness > 0.4][-30:], newest[nearness > 0][-30:]]), _VOTE)
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
         """Zero for a story that has no tie to the place."""
         if query.place and self._geotags.used:
-            site = self._register.find(query.place)
-            out[0] = np.log1p(10 * self._ties.closeness(site, candidates.rows))
-            out[1] = np.sqrt(self._ties.setting(site, candidates.rows)[0])
+            closeness, setting = self._ties.closeness(self._register.find(query.place), candidates.rows)
+            out[0], out[1] = np.log1p(10 * closeness), np.sqrt(setting)
 
     def reasons(self, query: Query, rows: Rows) -> Sequence[str | None]:
         """Each article's tie to the reader's place, or None."""

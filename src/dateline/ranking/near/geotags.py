@@ -7,7 +7,7 @@ import numpy as np
 from dateline.arrays import Flags, Floats, Rows, grown, kernel
 from dateline.catalogue import Catalogue
 from dateline.places import Mention
-from dateline.ranking.near.register import Register, Site
+from dateline.ranking.near.register import FAR, Register, Site
 from dateline.records import Article
 
 SURE = 0.4
@@ -27,6 +27,9 @@ class Geotags:
         self.places: Rows = np.zeros(0, np.int32)
         self.weights: Floats = np.zeros(0, np.float32)
         self.used = 0
+        self.has_tags: Flags = np.zeros(0, np.bool_)
+        self.in_a_town: Flags = np.zeros(0, np.bool_)
+        """By catalogue row, whether one of its `sites` is a town or a neighbourhood."""
         self.tagged: defaultdict[int, dict[int, None]] = defaultdict(dict)
         """By place, the rows that carry its tag, in order of arrival."""
         self.sizes: Rows = np.zeros(0, np.int32)
@@ -46,7 +49,8 @@ class Geotags:
         therefore tagged again each time their number doubles.
         """
         articles, locator = self._catalogue.articles, self._register.locator
-        self.spans = grown(self.spans, len(self._catalogue))
+        self.spans, self.has_tags = grown(self.spans, len(articles)), grown(self.has_tags, len(articles))
+        self.in_a_town = grown(self.in_a_town, len(articles))
         rows = [row for row in rows if _has_clues(articles[row]) or self.spans[row, 2]]
         for row in rows:
             if len(self._early) < _ARTICLES_TO_KNOW_HOME and row not in self._early:
@@ -97,11 +101,8 @@ class Geotags:
         for number in tags or [number for number in strongest if named[number] >= SURE]:
             (self.tagged if tags else self.mentioning)[number][row] = None
             self.versions[number] += 1
-
-    def has_tags(self, rows: Rows) -> Flags:
-        """Whether the publisher placed each article."""
-        tagged: Flags = self.spans[rows, 1] > self.spans[rows, 0]
-        return tagged
+        self.has_tags[row] = bool(tags)
+        self.in_a_town[row] = any(site.place and not site.place.is_area for site in self.sites(row))
 
     def sites(self, row: int) -> list[Site]:
         """An article's tags, or else the places that it surely names."""
@@ -109,21 +110,29 @@ class Geotags:
         links = slice(start, tags_end if tags_end > start else end)
         return [self._register.sites[number] for number in self.places[links][self.weights[links] >= SURE]]
 
-    def is_set_in(self, row: int, number: int) -> bool:
-        """Whether a place is a tag of the article, or in its headline or dateline, or named more than once."""
-        start, _, end = self.spans[row]
-        return bool(self.weights[start:end][self.places[start:end] == number].max() > _IN_PASSING + 1e-6)
+    def setting(self, site: Site, rows: Rows) -> tuple[Floats, Rows]:
+        """From 1 for a story of the place to 0 past the radius, and the link that gives that, or -1.
 
-    def strongest(self, rows: Rows, worth: Floats, *, least: float = 0.0) -> tuple[Floats, Rows]:
-        """For each article, the greatest weight × `worth` of its places, and that place or -1. Tags win over mentions.
-
-        Links that weigh less than `least` are passed over.
+        Tags win over mentions. A story that names a town is that town's, and not its region's.
         """
-        return _strongest(self.spans, self.places, self.weights, rows, worth, least)
+        bearings = self._register.bearings(site)
+        worths = bearings.worth, bearings.regional_worth
+        return _strongest(self.spans, self.places, self.weights, self.in_a_town, rows, *worths)
 
-    def nearest(self, rows: Rows, km: Floats) -> Rows:
-        """For each article, the one of its places that has the least `km`, or -1."""
-        return _strongest(self.spans, self.places, np.ones_like(self.weights), rows, np.reciprocal(1 + km), 0.0)[1]
+    def nearest(self, site: Site, rows: Rows) -> tuple[Floats, Rows]:
+        """How far each article's nearest place is, and the link to it, or -1."""
+        km, found = self._register.bearings(site).km, np.full(len(rows), FAR, np.float32)
+        worth = np.reciprocal(1 + km)
+        links = _strongest(self.spans, self.places, np.ones_like(self.weights), self.in_a_town, rows, worth, worth)[1]
+        found[links >= 0] = km[self.places[links[links >= 0]]]
+        return found, links
+
+    def where(self, site: Site, link: int) -> str:
+        """A link in words, such as "In Otley, 15 km away"."""
+        number = self.places.item(link)
+        km, name = self._register.bearings(site).km.item(number), self._register.sites[number].name
+        distance = f", {max(1, round(km)):,} km away" if 0 < km < FAR else ""
+        return f"{'In' if self.weights.item(link) > _IN_PASSING + 1e-6 else 'Mentions'} {name}{distance}"
 
 
 def _has_clues(article: Article) -> bool:
@@ -136,13 +145,17 @@ def _text(article: Article) -> str:
 
 @kernel
 def _strongest(
-    spans: Rows, places: Rows, weights: Floats, rows: Rows, worth: Floats, least: float
+    spans: Rows, places: Rows, weights: Floats, in_a_town: Flags, rows: Rows, worth: Floats, regional_worth: Floats
 ) -> tuple[Floats, Rows]:
-    best, which = np.zeros(len(rows), np.float32), np.full(len(rows), -1, np.int32)
-    for n, row in enumerate(rows):
+    """For each article, the greatest weight × worth among its tags, or else among its mentions, and that link."""
+    best, which = np.empty(len(rows), np.float32), np.empty(len(rows), np.int32)
+    for n in range(len(rows)):
+        row, most, at = np.uint32(rows[n]), np.float32(0), -1
         start, tags_end, end = spans[row, 0], spans[row, 1], spans[row, 2]
         for link in range(start, tags_end if tags_end > start else end):
-            value = weights[link] * worth[places[link]]
-            if value > best[n] and weights[link] >= least:
-                best[n], which[n] = value, places[link]
+            place = np.uint32(places[np.uint32(link)])
+            value = weights[np.uint32(link)] * (worth[place] if in_a_town[row] else regional_worth[place])
+            if value > most:
+                most, at = value, link
+        best[n], which[n] = most, at
     return best, which

@@ -46,12 +46,12 @@ class NearYou:
     ) -> None:
         self._catalogue, self._corpus, self._activity, self._shortlist = catalogue, corpus, activity, shortlist
         self._desk, self._settings = desk, settings
-        self.register = register = Register(Locator(settings.places))
+        self.register = register = Register(Locator(settings.places), settings.near)
         self.geotags = geotags = Geotags(catalogue, register)
         self.evidence = Evidence(corpus, register, geotags)
         belonging = Belonging.untaught(Clues(corpus, activity.keywords, register, geotags), settings.seed)
-        self.ties = Ties(register, geotags, activity, shortlist, belonging, settings.near)
-        self.signal = NearSignal(self.ties, register, geotags, activity)
+        self.ties = Ties(geotags, activity, belonging)
+        self.signal = NearSignal(self.ties, register, activity)
         self._default = DefaultNear(self.ties, activity, shortlist, settings.seed)
         self._trainer = topics.TopicModels(catalogue, corpus, self.evidence, settings, concepts)
         self.models: dict[str, topics.TopicModel] = {}
@@ -59,6 +59,7 @@ class NearYou:
     def publish(self, rows: list[int]) -> None:
         """Tag new or edited articles, and let every model rank them."""
         belonging = self.ties.belonging
+        belonging.remembered.clear()
         self.geotags.publish(rows)
         belonging.neighbours.update(self._activity.keywords, rows, len(self._catalogue))
         for model in (*self.models.values(), belonging.topics):
@@ -73,6 +74,7 @@ class NearYou:
     def train_topics(self, name: str, progress: Progress) -> topics.TopicModel:
         """One of the paper's models or baselines."""
         self.evidence.tally()
+        self.ties.belonging.remembered.clear()
         return self._trainer.train(name, progress)
 
     def train_default(self, progress: Progress) -> Belonging:
@@ -106,26 +108,19 @@ class NearYou:
         if model == "distance":
             # The paper's baseline: minus the kilometres to a story's nearest place. The newer wins a tie.
             rows = rows[np.argsort(-self._activity.freshness.born[rows], kind="stable")]
-            scores = -self._nearest(site, rows)[1]
+            scores = -self.geotags.nearest(site, rows)[0]
             tied = scores >= -self._settings.near.radius_km
         else:
-            scorer = self.models[model]
-            scores = scorer.scores(site.key, None)[rows] if only_tied else scorer.scores(site.key, rows)
+            scores = self.models[model].scores(site.key, rows)
             tied = scores != 0
         return (rows[tied], scores[tied]) if only_tied else (rows, scores)
-
-    def _nearest(self, site: Site, rows: Rows) -> tuple[Rows, Floats]:
-        """Each article's nearest place, and how far that is."""
-        km = np.append(self.register.bearings(site).km, np.float32(FAR))
-        nearest = self.geotags.nearest(rows, km)
-        return nearest, km[nearest]
 
     def _reasons(self, model: str, site: Site, query: Query, rows: Rows) -> list[str]:
         if model == "default":
             return self._default.reasons(site, query, rows)
         if model == "distance":
             return [
-                self.ties.where(site, row, number) if km < FAR else f"No known distance from {site.name}"
-                for row, number, km in zip(rows.tolist(), *self._nearest(site, rows), strict=True)
+                self.geotags.where(site, link) if km < FAR else f"No known distance from {site.name}"
+                for km, link in zip(*self.geotags.nearest(site, rows), strict=True)
             ]
         return [self.models[model].reason(site.key, row) for row in rows.tolist()]

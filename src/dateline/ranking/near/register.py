@@ -1,5 +1,6 @@
 """The places that a site's stories have named, and how each stands to a place that is asked for."""
 
+from array import array
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from dateline.arrays import Doubles, Floats, Rows, grown
 from dateline.places import Locator, Place, kilometres
 from dateline.records import Location
+from dateline.settings import NearSettings
 
-_DEPTH = 5
-_MOST_CACHED = 64
 FAR = 1e5
+RELATIONS = ("there", "30 km", "200 km", "region", "country")
+_NEIGHBOUR_WORTH, _REGION_WORTH = 0.4, 0.04
+_MOST_CACHED, _MOST_CELLS = 512, 250_000
 
 
 class Site(NamedTuple):
@@ -26,27 +29,27 @@ class Bearings(NamedTuple):
 
     km: Floats
     """0 for the site and all that lies in it; very far where there is no distance to speak of."""
-    around: Floats
-    """1 for the county or the region that holds the site."""
-    region: Floats
-    """1 for the site's region and every place in it."""
-    country: Floats
+    worth: Floats
+    """What a story set there is worth to the site: 1 for its own, down to 0 past the radius."""
+    regional_worth: Floats
+    """The same for a story that names no town, which also counts a little in the county or the region of the site."""
+    relations: Floats
+    """Places by `RELATIONS`, from 0 to 1."""
 
 
 class Register:
     """Numbers the places from 0."""
 
-    def __init__(self, locator: Locator) -> None:
-        self.locator = locator
+    def __init__(self, locator: Locator, settings: NearSettings) -> None:
+        self.locator, self._settings = locator, settings
         self.sites: list[Site] = []
         self.number: dict[str, int] = {}
         self.tags: dict[Location, Site] = {}
         """What each of the publisher's tags was taken to mean, so that a reader who types the same gets the same."""
         self._points: Doubles = np.zeros((0, 2))
-        self._within: Rows = np.zeros((0, _DEPTH), np.int32)
-        """The place itself and the areas that hold it."""
-        self.towns: Floats = np.zeros(0, np.float32)
-        """1 for a town or a neighbourhood."""
+        """Not a number for an area or a label."""
+        self._members: dict[str, array[int]] = {}
+        """By key, the place itself and all that lies in it."""
         self._bearings: dict[str, Bearings] = {}
 
     def site(self, location: Location) -> Site:
@@ -62,43 +65,48 @@ class Register:
         """The site that has this key, even if no story has named it."""
         if key in self.number:
             return self.sites[self.number[key]]
-        return self.site(key.removeprefix("label:"))._replace(key=key)
+        return Site(key, key.removeprefix("label:")) if key.startswith("label:") else self.site(key)
 
     def add(self, site: Site) -> int:
         """A place's number, given now if it has none."""
         if site.key not in self.number:
             place = site.place
-            areas = [self.add(self.site(area)) for area in (place.within if place else ())][: _DEPTH - 1]
+            areas = place.within if place else ()
+            for area in areas:
+                self.add(self.site(area))
             self.number[site.key] = number = len(self.sites)
             self.sites.append(site)
-            self._points, self._within = grown(self._points, number + 1, np.nan), grown(self._within, number + 1, -1)
-            self._within[number, : 1 + len(areas)] = number, *areas
-            self.towns = grown(self.towns, number + 1)
+            for key in (site.key, *areas):
+                self._members.setdefault(key, array("i")).append(number)
+            self._points = grown(self._points, number + 1, np.nan)
             if place and not place.is_area:
-                self._points[number], self.towns[number] = (place.latitude, place.longitude), 1
+                self._points[number] = place.latitude, place.longitude
             self._bearings = {}
         return self.number[site.key]
 
     def bearings(self, site: Site) -> Bearings:
         """How every place stands to `site`."""
         if (bearings := self._bearings.get(site.key)) is None:
-            if len(self._bearings) >= _MOST_CACHED:
+            if len(self._bearings) >= min(_MOST_CACHED, _MOST_CELLS / (len(self.sites) + 1)):
                 self._bearings = {}
             bearings = self._bearings[site.key] = self._survey(site)
         return bearings
 
     def _survey(self, site: Site) -> Bearings:
-        size, place = len(self.sites), site.place
-        km, around = np.full(size, FAR, np.float32), np.zeros(size, np.float32)
+        size, place, settings = len(self.sites), site.place, self._settings
+        km, relations = np.full(size, FAR, np.float32), np.zeros((size, len(RELATIONS)), np.float32)
         if place and not place.is_area:
-            km[:] = np.nan_to_num(kilometres(place.latitude, place.longitude, *self._points[:size].T), nan=FAR) + 1e-3
-        km[self._inside(site.key) > 0] = 0
-        if place and place.region in place.within:
-            areas = place.within[: place.within.index(place.region) + 1]
-            around[[self.number[area] for area in areas if area in self.number]] = 1
-        region, country = (place.region, place.country) if place else (None, None)
-        return Bearings(km, around, self._inside(region), self._inside(country))
+            km[:] = np.fmin(kilometres(place.latitude, place.longitude, *self._points[:size].T) + 1e-3, FAR)
+        relations[:, 1], relations[:, 2] = (1 / (1 + (km / reach) ** 2) ** 2 for reach in (30, 200))
+        worth = np.maximum(_NEIGHBOUR_WORTH * np.exp2(km / -settings.halving_km), 1e-30) * (km <= settings.radius_km)
+        there = self._inside(site.key)
+        km[there], worth[there], relations[there, :3] = 0, 1, (1, 0, 0)
+        regional_worth = worth.copy()
+        if place:
+            relations[self._inside(place.region), 3] = relations[self._inside(place.country), 4] = 1
+            areas = place.within[: place.within.index(place.region) + 1] if place.region in place.within else ()
+            regional_worth[[self.number[area] for area in areas if area in self.number]] = _REGION_WORTH
+        return Bearings(km, worth, regional_worth, relations)
 
-    def _inside(self, key: str | None) -> Floats:
-        inside: Floats = (self._within[: len(self.sites)] == self.number.get(key or "", -2)).any(axis=1)
-        return inside.astype(np.float32)
+    def _inside(self, key: str | None) -> Rows:
+        return np.array(self._members.get(key or "", ()), np.int32)

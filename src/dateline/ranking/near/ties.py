@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.arrays import Flags, Floats, Rows, kernel
-from dateline.ranking.candidates import Shortlist
 from dateline.ranking.near.belonging import Belonging
-from dateline.ranking.near.geotags import SURE, Geotags
-from dateline.ranking.near.register import FAR, Register, Site
+from dateline.ranking.near.geotags import Geotags
+from dateline.ranking.near.register import Site
 from dateline.reading.activity import Activity
-from dateline.settings import NearSettings
 
-_NEIGHBOUR_WORTH, _REGION_WORTH, _READ_WORTH = 0.4, 0.04, 0.2
+_READ_WORTH = 0.2
 _MENTIONS_BESIDE_CHANCE = 0.1
 _LIKELY = 0.5
+_FEWEST_POPULAR = 2.5
 
 
 class LocalReads(NamedTuple):
@@ -31,52 +30,24 @@ class LocalReads(NamedTuple):
 class Ties:
     """An article is tied to a place by where it is set, by what it says, or by being read there."""
 
-    def __init__(
-        self,
-        register: Register,
-        geotags: Geotags,
-        activity: Activity,
-        shortlist: Shortlist,
-        belonging: Belonging,
-        settings: NearSettings,
-    ) -> None:
-        self._register, self._geotags, self._activity, self._shortlist = register, geotags, activity, shortlist
-        self.belonging, self._settings = belonging, settings
-
-    def setting(self, site: Site, rows: Rows) -> tuple[Floats, Rows]:
-        """From 1 for a story of the place to 0 past the radius, and the place of each story that gives that."""
-        if not self._geotags.used:
-            return np.zeros(len(rows), np.float32), np.full(len(rows), -1, np.int32)
-        bearings, settings = self._register.bearings(site), self._settings
-        worth = np.maximum(_NEIGHBOUR_WORTH * np.exp2(-bearings.km / settings.halving_km), 1e-30)
-        worth = np.where(bearings.km <= settings.radius_km, np.where(bearings.km == 0, 1, worth), 0).astype(np.float32)
-        nearness, which = self._geotags.strongest(rows, worth)
-        # A story of the region as a whole; one that also names a town is that town's.
-        regional, area = self._geotags.strongest(rows, _REGION_WORTH * bearings.around)
-        use = (regional > nearness) & ~self._in_a_town(rows)
-        return np.where(use, regional, nearness), np.where(use, area, which)
-
-    def _in_a_town(self, rows: Rows) -> Flags:
-        return self._geotags.strongest(rows, self._register.towns, least=SURE)[0] > 0
-
-    def unplaced(self, rows: Rows) -> Flags:
-        """Which articles have text, but no tag and no town, so that only their words can place them."""
-        return (self.belonging.neighbours.entry[rows] > 0) & ~self._geotags.has_tags(rows) & ~self._in_a_town(rows)
+    def __init__(self, geotags: Geotags, activity: Activity, belonging: Belonging) -> None:
+        self.geotags, self._activity, self.belonging = geotags, activity, belonging
 
     def by_words(self, site: Site, rows: Rows) -> Rows:
-        """Those of `rows` that are unplaced and likely to belong to the site."""
-        rows = rows[self.unplaced(rows)]
+        """Those of `rows` that have no tag and no town, and whose words make the site likely."""
+        placed = self.geotags.has_tags.take(rows) | self.geotags.in_a_town.take(rows)
+        rows = rows[(self.belonging.neighbours.entry.take(rows) > 0) & ~placed]
         return rows[self.belonging.chances(site, rows) >= _LIKELY] if len(rows) else rows
 
-    def closeness(self, site: Site, rows: Rows) -> Floats:
-        """From 0 to about 1. A tag decides; otherwise it is the learned chance, and a little for any place named."""
-        closeness = self.setting(site, rows)[0]
-        guessed = ~self._geotags.has_tags(rows) & ((self.belonging.neighbours.entry[rows] > 0) | (closeness > 0))
-        if guessed.any():
-            closeness[guessed] = _MENTIONS_BESIDE_CHANCE * closeness[guessed] + self.belonging.chances(
-                site, rows[guessed]
-            )
-        return closeness
+    def closeness(self, site: Site, rows: Rows) -> tuple[Floats, Floats]:
+        """From 0 to about 1, and the setting alone. A tag decides; otherwise it is the learned chance, and a little
+        for any place named."""
+        setting = self.geotags.setting(site, rows)[0]
+        closeness, telling = setting.copy(), np.logical_or(self.belonging.neighbours.entry.take(rows), setting)
+        if len(guessed := (telling & ~self.geotags.has_tags.take(rows)).nonzero()[0]):
+            chances = self.belonging.chances(site, rows.take(guessed))
+            closeness[guessed] = _MENTIONS_BESIDE_CHANCE * setting.take(guessed) + chances
+        return closeness, setting
 
     def reads(self, site: Site, rows: Rows, time: float) -> LocalReads:
         """The place's reads of each article."""
@@ -89,20 +60,15 @@ class Ties:
 
     def reasons(self, site: Site, rows: Rows, time: float) -> Sequence[str | None]:
         """Each article's tie by its setting or its readers, or None."""
-        reads = self.reads(site, rows, time)
-        figures = zip(reads.marked.tolist(), reads.counts.tolist(), strict=True)
-        reasons = [f"Popular in {site.name}" if marked and count >= 2.5 else None for marked, count in figures]
-        if self._geotags.used:
-            for n, number in enumerate(self.setting(site, rows)[1].tolist()):
-                if number >= 0:
-                    reasons[n] = self.where(site, int(rows[n]), number)
+        geotags = self.geotags
+        links = geotags.setting(site, rows)[1].tolist() if geotags.used else [-1] * len(rows)
+        reasons = [geotags.where(site, link) if link >= 0 else None for link in links]
+        if not all(reasons):
+            reads = self.reads(site, rows, time)
+            for n, (marked, count) in enumerate(zip(reads.marked.tolist(), reads.counts.tolist(), strict=True)):
+                if marked and count >= _FEWEST_POPULAR:
+                    reasons[n] = reasons[n] or f"Popular in {site.name}"
         return reasons
-
-    def where(self, site: Site, row: int, number: int) -> str:
-        """One of an article's places in words, such as "In Otley, 15 km away"."""
-        km, name = float(self._register.bearings(site).km[number]), self._register.sites[number].name
-        distance = f", {max(1, round(km)):,} km away" if 0 < km < FAR else ""
-        return f"{'In' if self._geotags.is_set_in(row, number) else 'Mentions'} {name}{distance}"
 
 
 @kernel
