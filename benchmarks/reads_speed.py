@@ -1,15 +1,20 @@
 """How fast Read next answers, beside `implicit` and beside what one core can do.
 
-    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python benchmarks/reads_speed.py READS.parquet
+    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python benchmarks/reads_speed.py [READS.parquet]
 
-Both know the log's whole catalogue and learn from its last reads. They then answer the same unseen sessions, in turns,
-so that a busy moment slows both. Times are this thread's CPU time. `implicit` gets its sparse row ready made and
+With a log, both know its whole catalogue and learn from its last reads. They then answer the same unseen sessions, in
+turns, so that a busy moment slows both. Times are this thread's CPU time. `implicit` gets its sparse row ready made and
 returns numbers; Dateline's time runs from ids to articles with reasons.
+
+With no log, the generated newspaper is played in time order, with its text and places, and refreshed each day. Its last
+day but one times `observe`. On the last, both boxes are asked for just before each read is observed, so they pay for
+whatever a publication has made stale.
 """
 
 import argparse
 import time
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +23,7 @@ from implicit.als import AlternatingLeastSquares
 from scipy import sparse
 
 from dateline import Article, Engine
+from dateline.demo.newspaper import FIRST_DAY, generate
 from dateline.ranking.blend import _forward
 from dateline.ranking.default import Default
 from dateline.reading.warp.kernel import Step, descend
@@ -25,6 +31,7 @@ from dateline.settings import WarpSettings
 from dateline.sources.clicks import as_reads, read_clicks
 
 QUESTIONS, TURN, K = 4_000, 200, 5
+DAYS = 7
 
 
 def seconds(calls):
@@ -34,6 +41,32 @@ def seconds(calls):
         call()
         taken.append(time.thread_time() - began)
     return taken
+
+
+def show(name, taken):
+    median, p99 = 1e6 * np.quantile(taken, [0.5, 0.99])
+    figures = f"median {median:5.0f} µs  mean {1e6 * np.mean(taken):5.0f} µs  p99 {p99:5.0f} µs"
+    print(f"{name:13} {figures} ({p99 / median:.1f} medians)")
+
+
+def newspaper():
+    paper, engine, trails = generate(days=DAYS), Engine(), {}
+    waiting, taken = paper.articles[::-1], {"recommend": [], "near": [], "observe": []}
+    for day, reads in groupby(paper.reads, lambda read: (read.time - FIRST_DAY).days + 1):
+        engine.refresh()
+        for read in reads:
+            while waiting and waiting[-1].published <= read.time:
+                engine.publish([waiting.pop()], read.time)
+            if day == DAYS:
+                trails[read.session] = trail = [*trails.get(read.session, ()), read.article]
+                ask = partial(engine.recommend, trail, read.place, read.reader, read.context, K, now=read.time)
+                taken["recommend"] += seconds([ask])
+                taken["near"] += seconds([partial(engine.near, read.place, K, now=read.time)] if read.place else [])
+            observing = seconds([partial(engine.observe, [read])])
+            taken["observe"] += observing if day == DAYS - 1 else []
+    print(f"{len(paper.articles):,} articles, {len(paper.reads):,} reads")
+    for name, found in taken.items():
+        show(name, found)
 
 
 def visits(frame, articles):
@@ -57,8 +90,7 @@ def race(engine, past, future, articles):
         for name in calls:
             taken[name] += seconds(calls[name][start : start + TURN])
     for name, found in taken.items():
-        median, p99 = 1e6 * np.quantile(found[TURN:], [0.5, 0.99])
-        print(f"{name:13} median {median:5.0f} µs  p99 {p99:5.0f} µs ({p99 / median:.1f} medians)")
+        show(name, found[TURN:])
 
 
 def gflops(call, operations):
@@ -98,9 +130,12 @@ def limits(engine):
 
 def main():
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    options.add_argument("log", type=Path)
+    options.add_argument("log", type=Path, nargs="?")
     options.add_argument("--reads", type=int, default=300_000, help="how many to learn from")
     arguments = options.parse_args()
+    if arguments.log is None:
+        newspaper()
+        return
     frame = read_clicks(arguments.log).frame.with_columns(item=pl.col("article").rank("dense").cast(pl.Int32) - 1)
     frame = frame.head(len(frame) * 99 // 100)  # a log's last reads trail their sessions by days
     firsts = frame.filter(pl.col("article").is_first_distinct()).select("article", "time", "section")
