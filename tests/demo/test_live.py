@@ -11,6 +11,8 @@ import httpx
 import pytest
 from real_parts import eventually, free_port
 
+from dateline.cli.demo import SESSIONS
+from dateline.demo import live
 from dateline.demo.edition import Edition
 from dateline.demo.newspaper import generate
 
@@ -35,6 +37,12 @@ def test_the_editions_readers_sleep_at_night_by_the_local_clock(monkeypatch, zon
         hours = Counter(read.time.astimezone().hour for read in reads)
     time.tzset()
     assert sum(hours[hour] for hour in range(1, 5)) < 0.6 * sum(hours[hour] for hour in range(17, 21))
+
+
+def test_the_opening_rush_is_about_one_busy_hour_of_the_default_paper():
+    reads = generate(days=1, sessions_per_day=SESSIONS).reads
+    visits = Counter(hour for hour, _ in {(read.time.hour, read.session) for read in reads})
+    assert 1.5 * max(visits.values()) > live._VISITS_BEFORE_OPENING + live._RUSH_VISITS
 
 
 def test_new_stories_never_run_out():

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _TOWNS = ("Leeds", "Otley")
 _KEY = "DATELINE_ADMIN_KEY"
+DAYS, SESSIONS = 2, 4_000
+_DAYS_REPLAYED, _SESSIONS_REPLAYED = 3, 800
 
 
 def demo(
@@ -30,13 +32,17 @@ def demo(
     write: Annotated[
         Path | None, Option(metavar="FOLDER", help="Replay, and save the generated log and articles in this folder.")
     ] = None,
-    days: Annotated[int, Option(min=1, max=60, help="Days of news to generate.")] = 3,
-    sessions: Annotated[int, Option(min=100, max=50_000, help="Sessions to generate for each day.")] = 800,
+    days: Annotated[
+        int | None, Option(min=1, max=60, help=f"Days of news; {DAYS}, or {_DAYS_REPLAYED} to replay.")
+    ] = None,
+    sessions: Annotated[
+        int | None, Option(min=100, max=50_000, help=f"Sessions a day; {SESSIONS}, or {_SESSIONS_REPLAYED} to replay.")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Another seed gives another newspaper.")] = 0,
 ) -> None:
     """Run a generated regional newspaper as a live site, with both boxes, simulated readers and the newsroom."""
     if replay or write:
-        return _replay(write, days, sessions, seed)
+        return _replay(write, days or _DAYS_REPLAYED, sessions or _SESSIONS_REPLAYED, seed)
     for number in (signal.SIGINT, signal.SIGTERM):  # so that a stop during start-up also removes the data folder
         signal.signal(number, lambda *_: sys.exit(0))
     console().print("Starting a generated newspaper. The first start also compiles the gazetteer and the models.")
@@ -44,7 +50,7 @@ def demo(
 
     key = os.environ.get(_KEY) or secrets.token_urlsafe(12)
     greet = partial(_greet, f"the key in {_KEY}" if os.environ.get(_KEY) else f"the key {key}")
-    return live.run(port, key, greet, days=days, sessions_per_day=sessions, seed=seed)
+    return live.run(port, key, greet, days=days or DAYS, sessions_per_day=sessions or SESSIONS, seed=seed)
 
 
 def _greet(key: str, edition: "Edition", client: "httpx.Client") -> None:

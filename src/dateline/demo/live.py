@@ -29,8 +29,9 @@ EXPERIMENT = "Simulated readers: Read next against most read"
 _NOTICE = "A demo: the stories are generated and the readers are simulated, so no figure here is a real site's."
 _HOST = "127.0.0.1"
 _VISITS_BEFORE_OPENING = 40
-_VISIT_SECONDS, _STORY_SECONDS = 4.0, 60.0
+_STORY_SECONDS = 60.0
 # A rush in the first minute gives the experiment something to show while its first viewer is still there.
+# It is about as many visits as a busy hour of the default paper has, and after it readers come at the paper's own pace.
 _RUSH_VISITS, _RUSH_SECONDS = 300, 0.1
 
 _log = logging.getLogger("dateline")
@@ -45,10 +46,10 @@ def run(port: int, key: str, greet: Greeting, *, days: int, sessions_per_day: in
     rules = TypeAdapter(Rules).validate_python(SITE_RULES)
     places = PlaceSettings(home="Leeds")
     config = Config(host=_HOST, port=port, admin_key=key, places=places, rules=rules, newsroom_notice=_NOTICE)
-    stopping = threading.Event()
+    pause, stopping = 86_400 / sessions_per_day, threading.Event()
     with TemporaryDirectory(prefix="dateline-demo-") as folder:
         _store_the_past(edition, Path(folder))
-        world = threading.Thread(target=_simulate, args=(edition, key, greet, seed, stopping), daemon=True)
+        world = threading.Thread(target=_simulate, args=(edition, key, greet, seed, pause, stopping), daemon=True)
         try:
             launch.serve(Path(folder), config, pages.router(edition, on_start=world.start))
         finally:
@@ -70,8 +71,8 @@ def _store_the_past(edition: Edition, folder: Path) -> None:
         store.log.append(batch)
 
 
-def _simulate(edition: Edition, key: str, greet: Greeting, seed: int, stopping: threading.Event) -> None:
-    """Start the experiment, and then bring readers and new stories until the demo ends."""
+def _simulate(edition: Edition, key: str, greet: Greeting, seed: int, pause: float, stopping: threading.Event) -> None:
+    """Start the experiment, and then bring new stories, and a reader about every `pause` seconds, to the end."""
     rng, headers = np.random.default_rng(seed), {"authorization": f"Bearer {key}", "user-agent": "Dateline demo"}
     with httpx.Client(base_url=edition.address, headers=headers, trust_env=False, timeout=60) as client:
         while not _is_ready(client):
@@ -86,7 +87,7 @@ def _simulate(edition: Edition, key: str, greet: Greeting, seed: int, stopping: 
             greet(edition, client)
         printed = time.monotonic()
         for visits in count():
-            if stopping.wait(rng.exponential(_RUSH_SECONDS if visits < _RUSH_VISITS else _VISIT_SECONDS)):
+            if stopping.wait(rng.exponential(_RUSH_SECONDS if visits < _RUSH_VISITS else pause)):
                 return
             try:
                 if time.monotonic() - printed > _STORY_SECONDS:
