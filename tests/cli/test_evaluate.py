@@ -11,6 +11,7 @@ from dateline import InputError, Rules
 from dateline.cli import app
 from dateline.demo import export
 from dateline.demo.newspaper import generate
+from dateline.settings import WarpSettings
 from dateline.store.events import Published, RulesChanged, WasRead
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
@@ -77,6 +78,7 @@ def test_windows_prints_the_paper_s_table(tmp_path):
     first = next(line.split() for line in shown.splitlines() if line.strip().startswith("2024-03-04 08:00"))
     assert first[-4:] == [f"{100 * value:.2f}" for value in found["windows"][0]["precision"].values()]
     assert len(found["windows"]) == 2
+    assert WarpSettings(**found["settings"]["whole-t"]) == WarpSettings()
 
 
 @pytest.mark.parametrize(

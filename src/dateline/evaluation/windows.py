@@ -1,7 +1,7 @@
 """The `windows` protocol: the experiment of Díez et al., with most read beside their three models."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import partial
 from math import inf
@@ -70,6 +70,8 @@ class WindowsReport:
             "questions": self.questions,
             "sessions": self.sessions,
             "windows": [row._asdict() | {"begin": row.begin.isoformat()} for row in self.windows],
+            "half_life": self.half_life if self.half_life < inf else None,
+            "settings": {model: asdict(settings) for model, settings in self.settings.items()},
         }
 
     def verdict(self) -> str:
