@@ -151,3 +151,12 @@ def test_tags_teach_which_words_place_a_story_that_names_no_town(planted, low, h
     among = [article.id for article in untagged]
     right = [id.startswith(town) for town in towns for id in ids(engine.near(town, k=20, among=among))]
     assert low <= np.mean(right) <= high
+
+
+def test_a_towns_box_never_tells_what_its_only_reader_read():
+    engine = site()
+    engine.observe([Read("one", "london", NOON, "Inverness")])
+    assert engine.near("Inverness", now=NOON) == []
+    assert told(engine.near("Inverness", among=["london"], now=NOON)) == [("london", "No clear link to Inverness")]
+    engine.observe([Read("two", "london", NOON, "Inverness")])
+    assert told(engine.near("Inverness", now=NOON)) == [("london", "Read in Inverness")]

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from dateline.arrays import Floats, kernel
+from dateline.ranking.rehearsal import Rehearsal
 from dateline.ranking.soap import Soap
 
 _HIDDEN = 32
 _FIRST_RATE, _LAST_RATE, _LESSONS_TO_SETTLE = 0.003, 0.0008, 3_000
 _LESSONS_AVERAGED = 1_000
-_BATCH, _BATCH_RATE, _BATCHES_TO_SETTLE, _BATCHES_AVERAGED = 8, 0.006, 300, 250
+_BATCH, _REHEARSED, _BATCH_RATE, _BATCHED_TO_SETTLE, _BATCHES_AVERAGED = 8, 24, 0.008, 10_000, 700
+_ANCHORS_WORTH, _HEAVIEST_ANCHOR = 1_500, 0.25
 _WEIGHTS, _AVERAGE, _MOMENTUM, _SQUARES = range(4)
 
 
@@ -64,22 +66,43 @@ class Blend:
 
 
 class BatchedBlend(Blend):
-    """For many figures that move together: a step of `Soap` for each few lessons, in place of Adam's for each."""
+    """For many figures that move together: a step of `Soap` for each few lessons, in place of Adam's for each.
+
+    Each step also goes over old lessons, since a small site has few. Lest it learn those by heart, the weights are
+    drawn to an anchor, less and less as the lessons add up. The anchor is the prior with its heavy weights cut: those
+    suit a site with no reads, and are far too sure once the counts have something to say.
+    """
 
     def __init__(self, prior: Sequence[float], seed: int) -> None:
         super().__init__(prior, seed)
-        self._sum = np.zeros_like(self._state[_WEIGHTS])
-        self._soap = Soap(*self._sum.shape)
+        self._sum, self._anchor = np.zeros_like(self._state[_WEIGHTS]), np.zeros_like(self._state[_WEIGHTS])
+        self._anchor[_HIDDEN, :-2] = np.clip(prior, -_HEAVIEST_ANCHOR, _HEAVIEST_ANCHOR)
+        self._soap, self._rehearsal = Soap(*self._sum.shape), Rehearsal(len(prior), seed)
 
-    def _step(self, signals: Floats, units: Floats, errors: Floats) -> None:
+    def learn(self, signals: Floats, chosen: int, weight: float) -> None:
+        """Learn that of the columns of `signals`, the reader took `chosen`: a softmax loss."""
         weights = self._state[_WEIGHTS]
-        self._sum += _gradient(weights, signals, units, errors)
+        units, scores = _forward(weights, signals)
+        self._sum += _gradient(weights, signals, units, _softmax_errors(scores, chosen, weight))
+        self._rehearsal.keep(signals, scores, chosen, weight)
         self.lessons += 1
         if self.lessons % _BATCH == 0:
-            direction, steps = self._soap.direction(self._sum), self._soap.steps
-            weights -= _BATCH_RATE * min(steps / 10, max((1 + steps / _BATCHES_TO_SETTLE) ** -0.5, 0.2)) * direction
-            self._state[_AVERAGE] += max(1 / _BATCHES_AVERAGED, 10 / (steps + 10)) * (weights - self._state[_AVERAGE])
+            direction, steps = self._soap.direction(self._sum + self._rehearsed()), self._soap.steps
+            rate = _BATCH_RATE * min(steps / 10, max((1 + self.lessons / _BATCHED_TO_SETTLE) ** -0.5, 0.2))
+            pull = _ANCHORS_WORTH / (self.lessons + 50) * (weights - self._anchor)
+            weights -= rate * (direction + pull)
+            self._state[_AVERAGE] += max(1 / _BATCHES_AVERAGED, 15 / (steps + 15)) * (weights - self._state[_AVERAGE])
             self._sum.fill(0)
+
+    def _rehearsed(self) -> Floats:
+        """The gradient of some old lessons."""
+        signals, stands_for, weights = self._rehearsal.draw(_REHEARSED)
+        units, scores = _forward(self._state[_WEIGHTS], signals)
+        scores = scores.reshape(stands_for.shape)
+        errors = stands_for * np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+        errors *= (weights / errors.sum(axis=1))[:, None]
+        errors[:, 0] -= weights
+        return _gradient(self._state[_WEIGHTS], signals, units, errors.ravel())
 
 
 @kernel

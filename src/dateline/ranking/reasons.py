@@ -6,14 +6,13 @@ import numpy as np
 
 from dateline.arrays import Rows
 from dateline.catalogue import Catalogue
+from dateline.ranking.near.ties import SEVERAL
 from dateline.reading.activity import Activity
 from dateline.reading.query import Query
 
 Ground = Callable[[Query, Rows], Sequence[str | None]]
 """For each article, a reason that is true of it, or None."""
 
-_SEVERAL = 1.5
-"""Decayed counts never exceed true ones, so this takes two readers: no reason tells of one person's reading."""
 _WIDE_SHARE = 0.01
 _RELATED_COSINE = 0.2
 _LONGEST_TITLE = 80
@@ -71,11 +70,11 @@ class Reasons:
         if not query.history:
             return ()
         *counts, total = self._activity.transitions.followers(query, rows, "2 d").tolist()
-        if max(counts) < _SEVERAL:
+        if max(counts) < SEVERAL:
             return ()
         *onward, site = self._activity.trends.column("onward 2 d", rows, query.time).tolist()
         reason, scale = f"Readers of {self._title(query)} went on to read this", lift * total / (site + 1e-6)
-        return [reason if _SEVERAL <= n >= scale * usual else None for n, usual in zip(counts, onward, strict=True)]
+        return [reason if SEVERAL <= n >= scale * usual else None for n, usual in zip(counts, onward, strict=True)]
 
     def _related(self, query: Query, rows: Rows) -> Sequence[str | None]:
         if not (query.history and self._activity.likeness.has_text):
@@ -91,11 +90,11 @@ class Reasons:
 
     def _widely(self, rows: Rows, column: str, time: float, reason: str) -> Sequence[str | None]:
         *counts, total = self._activity.trends.column(column, rows, time).tolist()
-        return _from(counts, max(2 * _SEVERAL, _WIDE_SHARE * total), reason)
+        return _from(counts, max(2 * SEVERAL, _WIDE_SHARE * total), reason)
 
     def _read(self, query: Query, rows: Rows) -> Sequence[str | None]:
         *counts, _ = self._activity.trends.column("reads 7 d", rows, query.time).tolist()
-        return _from(counts, _SEVERAL, "Read by others")
+        return _from(counts, SEVERAL, "Read by others")
 
     def _section(self, query: Query, rows: Rows) -> Sequence[str | None]:
         articles = self._catalogue.articles

@@ -6,6 +6,7 @@ from dateline.catalogue import Catalogue
 from dateline.reading.audiences import Audiences
 from dateline.reading.embedding import WORDS, Embedding
 from dateline.reading.freshness import Freshness
+from dateline.reading.labels import LabelFlags, LabelTrends
 from dateline.reading.likeness import Likeness
 from dateline.reading.neighbours import Neighbours
 from dateline.reading.pairs import Pairs
@@ -28,6 +29,7 @@ class Activity:
         self.trends = Trends()
         self.transitions = Transitions(settings.live)
         self.audiences = Audiences(catalogue, settings.live)
+        self.label_trends, self.label_flags = LabelTrends(), LabelFlags()
         self.freshness = Freshness()
         self.likeness = Likeness(self.keywords)
         self.embedding = Embedding(settings.live, settings.seed)
@@ -40,12 +42,12 @@ class Activity:
     @property
     def ratios(self) -> tuple[Signal, ...]:
         """The signals whose figures are ratios, of which the blend takes the logs."""
-        return self.trends, self.transitions, self.audiences, self.sections, self.freshness
+        return self.trends, self.transitions, self.audiences, self.label_trends, self.sections, self.freshness
 
     @property
     def affinities(self) -> tuple[Signal, ...]:
         """The signals whose figures the blend takes as they are."""
-        return self.likeness, self.embedding, self.pairs
+        return self.likeness, self.embedding, self.pairs, self.label_flags
 
     def time(self, now: float) -> float:
         """The site's own time, which moves when a story is read or published. An old log still has its trends."""
@@ -72,6 +74,8 @@ class Activity:
         self.trends.learn(row, time, weight, bool(query.history))
         self.transitions.learn(query, row, time, weight)
         self.audiences.learn(query, row, time, weight)
+        self.label_trends.learn(query, row, time, weight)
+        self.label_flags.learn(query)
         self.sections.learn(query, row, weight)
         rows = self._rivals.draw(query, row)
         self.embedding.learn(query, rows, weight)

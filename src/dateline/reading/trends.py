@@ -22,13 +22,14 @@ _DOUBT = 5.0
 _READS_BETWEEN_ELECTIONS, _SECONDS_BETWEEN_ELECTIONS = 200, 300
 _SMOOTHING = 0.3
 _TYPICAL_SHARE = 1 / 300
+_FIGURES = (*COLUMNS, "traffic", "last read", "last onward", "onward share")
 _PRIOR = {"reads 40 min": 0.2, "reads 3 h": 0.2, "reads 11 h": 0.2, "onward 40 min": 0.4, "onward 3 h": 0.3}
 
 
 class Trends:
     """Exponentially decayed counts of each article's reads: Σ weight · 2^(-age / half-life)."""
 
-    prior = {f"trends: {name}": _PRIOR.get(name, 0.0) for name in (*COLUMNS, "traffic", "last read", "last onward")}
+    prior = {f"trends: {name}": _PRIOR.get(name, 0.0) for name in _FIGURES}
 
     def __init__(self) -> None:
         # Row 0 holds the site's totals, so an article is at its catalogue row plus 1.
@@ -98,7 +99,7 @@ class Trends:
         return self._leaders[: len(self._seat)], self._votes[: len(self._seat)]
 
     def measure(self, query: Query, candidates: Candidates, out: Floats) -> None:
-        """Counts against a typical candidate's, then how busy the site and the reader's last article are."""
+        """Counts against a typical candidate's, how busy the site and the last article are; the onward share."""
         last = query.history[-1] if query.history else -1
         _ratios(self._counts, self._stamps, candidates.shares, last, query.time, out)
 
@@ -177,3 +178,7 @@ def _ratios(counts: Floats, stamps: Doubles, shares: Floats, last: int, time: fl
     onward = (own[_S + 3, 0] + 1) / (own[3, 0] / 2 + 1) if last >= 0 else 1.0
     for n in range(shares.shape[1]):
         out[2 * _S, n], out[2 * _S + 1, n], out[2 * _S + 2, n] = traffic, popularity, onward
+    onwards = site[2 * _S - 1, 0]
+    for n in range(shares.shape[1]):
+        ratio = (shares[2 * _S - 1, n] * onwards + 2) / (shares[_S - 1, n] * onwards + 2)
+        out[2 * _S + 3, n] = ratio * ratio * ratio  # its log is then as large as the others'

@@ -9,7 +9,7 @@ from dateline.ranking.blend import Blend
 from dateline.ranking.candidates import Shortlist, position_among
 from dateline.ranking.lessons import Timetable
 from dateline.ranking.near.register import Register, Site
-from dateline.ranking.near.ties import Ties
+from dateline.ranking.near.ties import SEVERAL, Ties
 from dateline.reading.activity import Activity
 from dateline.reading.query import NOTHING, Candidates, Proposal, Query, equally
 
@@ -54,7 +54,7 @@ class DefaultNear:
         reasons = ties.reasons(site, rows, query.time)
         if all(reasons):
             return list(filter(None, reasons))
-        read = ties.reads(site, rows, query.time).counts > 0
+        read = ties.reads(site, rows, query.time).counts >= (SEVERAL if site.place else 1e-6)
         worded = set(ties.by_words(site, rows).tolist())
         return [
             reason

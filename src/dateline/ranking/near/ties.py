@@ -11,6 +11,8 @@ from dateline.ranking.near.geotags import Geotags
 from dateline.ranking.near.register import Site
 from dateline.reading.activity import Activity
 
+SEVERAL = 1.5
+"""Decayed counts never exceed true ones, so this takes two readers: nothing shown tells of one person's reading."""
 _READ_WORTH = 0.2
 _MENTIONS_BESIDE_CHANCE = 0.1
 _LIKELY = 0.5
@@ -24,7 +26,7 @@ class LocalReads(NamedTuple):
     expected: Floats
     """What the counts would be if the place read as the rest of the site does."""
     marked: Flags
-    """Read there twice as much as expected, and by more than chance."""
+    """Read there twice as much as expected, by more than chance, and by more than one reader."""
 
 
 class Ties:
@@ -77,5 +79,5 @@ def _compare(there: Floats, everywhere: Floats) -> tuple[Floats, Flags]:
     expected, marked = np.empty(len(there) - 1, np.float32), np.empty(len(there) - 1, np.bool_)
     for n in range(len(expected)):
         expected[n] = max(everywhere[n] - there[n], 0) * there[-1] / (max(everywhere[-1] - there[-1], 0) + 1)
-        marked[n] = there[n] >= 2 * expected[n] + 2 * np.sqrt(expected[n]) + 0.5
+        marked[n] = there[n] >= max(2 * expected[n] + 2 * np.sqrt(expected[n]) + 0.5, SEVERAL)
     return expected, marked
