@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from dateline.arrays import Floats
 from dateline.reading.query import NOTHING, Candidates, Proposal, Query
-from dateline.reading.tally import ANY, Column, Role, Tally
+from dateline.reading.tally import ANY, Column, Event, Role, Tally
 
 _COLUMNS = (Column("3 h", ANY, "reads 3 h"), Column("2 d", ANY, "reads 2 d"))
 _NAMES, _MOST_LABELS = 2, 500
@@ -25,10 +25,12 @@ class LabelTrends:
 
     def learn(self, query: Query, row: int, time: float, weight: float) -> None:
         """Count a read of `row` by the reader of `query`."""
-        for name, _ in query.labels:
-            if len(self._names) < _NAMES:
-                self._names.setdefault(name, len(self._names))
-        self._tally.add([(label, row, 0, weight) for label in query.labels if label[0] in self._names], time)
+        events: list[Event] = []
+        for label in query.labels:
+            if label[0] in self._names or len(self._names) < _NAMES:
+                self._names.setdefault(label[0], len(self._names))
+                events.append((label, row, 0, weight))
+        self._tally.add(events, time)
 
     def propose(self, query: Query) -> Proposal:
         """Nothing: a context proposes through `Audiences`."""
