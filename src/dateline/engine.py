@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import inf, nextafter
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import numpy as np
 
+from dateline.arguments import check_model, checked_count, listed, seconds_of
 from dateline.arrays import Floats, Rows
 from dateline.catalogue import Catalogue
 from dateline.errors import InputError, NotTrainedError
@@ -36,15 +37,12 @@ from dateline.records import (
     Recommendation,
     check_context,
     check_label,
-    check_time,
     checked_location,
 )
 from dateline.settings import Rules, Settings
 from dateline.text.corpus import Corpus
 
 LONGEST_HISTORY = 10_000
-
-_Item = TypeVar("_Item")
 
 
 class Engine:
@@ -78,7 +76,7 @@ class Engine:
 
     def publish(self, articles: Iterable[Article], now: datetime | None = None) -> None:
         """Add articles, or update them. An update keeps its age, unless it was bare or at `now` under embargo."""
-        articles, seconds, catalogue = _listed(articles, Article, "articles"), _seconds(now), self._catalogue
+        articles, seconds, catalogue = listed(articles, Article, "articles"), seconds_of(now), self._catalogue
         with self._lock:
             changed = set()
             for article in articles:
@@ -98,7 +96,7 @@ class Engine:
 
     def observe(self, reads: Iterable[Read]) -> None:
         """Learn from reads, one at a time, in the order given. A read of an unknown id creates a bare article."""
-        for read in _listed(reads, Read, "reads"):
+        for read in listed(reads, Read, "reads"):
             with self._lock:
                 self._observe(read)
 
@@ -147,7 +145,7 @@ class Engine:
         """Keep an article out of every list until a time, whatever date it is published with. None lifts this."""
         check_label(id, "an article's id")
         with self._lock:
-            self._catalogue.set_embargo(id, -inf if until is None else _seconds(until))
+            self._catalogue.set_embargo(id, -inf if until is None else seconds_of(until))
             self._index(self._catalogue.rows([id]).tolist())
 
     def rename(self, old: str, new: str) -> None:
@@ -178,7 +176,7 @@ class Engine:
 
     def forget(self, *, sessions: Iterable[str] = (), readers: Iterable[str] = ()) -> None:
         """Drop all that is held under these ids. What their reads added to counts and weights stays."""
-        sessions, readers = _listed(sessions, str, "sessions"), _listed(readers, str, "readers")
+        sessions, readers = listed(sessions, str, "sessions"), listed(readers, str, "readers")
         with self._lock:
             for session in self._sessions.forget(sessions):
                 self._activity.neighbours.forget(session.last_read)
@@ -191,9 +189,9 @@ class Engine:
         With no names, it trains what the defaults need and any model named before, and is nearly free when little
         is new. A model that fails or diverges never replaces the one before; if it was named, that is an error.
         """
-        names = None if models is None else _listed(models, str, "models")
+        names = None if models is None else listed(models, str, "models")
         for name in names or ():
-            _check_model(name, list(dict.fromkeys([*MODELS, *near.MODELS])))
+            check_model(name, list(dict.fromkeys([*MODELS, *near.MODELS])))
         return self._trainer.refresh(names, progress)
 
     def recommend(
@@ -215,13 +213,13 @@ class Engine:
         no history the list is their front page, which leaves out their last `reads_per_reader` articles.
         `exclude` names what the page shows already, which is left out before the caps are counted.
         """
-        _check_model(model, MODELS)
+        check_model(model, MODELS)
         if not isinstance(serendipity, float | Real) or not 0 <= serendipity <= 1:
             raise InputError(f"serendipity is {serendipity!r:.60}; give a number from 0 to 1")
         with self._lock:
             query = self._excluding(exclude, self._asked(history, place, reader, context, now))
             scorer = self._read_next.models.get(model) or _untrained(model)
-            return self._read_next.rank(scorer, query, _count(k), self._among(among), serendipity)
+            return self._read_next.rank(scorer, query, checked_count(k), self._among(among), serendipity)
 
     def explain(
         self,
@@ -237,7 +235,7 @@ class Engine:
         exclude: Iterable[str] | None = None,
     ) -> list[Explanation]:
         """The list that `recommend` gives, with what each group of the default model's signals gave each item."""
-        history, now = _listed(history, str, "the history"), now or datetime.now(UTC)
+        history, now = listed(history, str, "the history"), now or datetime.now(UTC)
         with self._lock:
             items = self.recommend(history, place, reader, context, k, serendipity, among, now, model, exclude)
             query = self._asked(history, place, reader, context, now)
@@ -253,13 +251,13 @@ class Engine:
         exclude: Iterable[str] | None = None,
     ) -> list[Recommendation]:
         """Near you: up to `k` eligible articles for a place. Without `among`, only those that are tied to it."""
-        _check_model(model, near.MODELS)
+        check_model(model, near.MODELS)
         with self._lock:
             if model not in ("default", "distance", *self._near.models):
                 _untrained(model)
             site = self._near.register.site(checked_location(place))
-            query = self._excluding(exclude, self._query((), site.key, None, {}, _seconds(now)))
-            return self._near.rank(model, site, query, _count(k), self._among(among))
+            query = self._excluding(exclude, self._query((), site.key, None, {}, seconds_of(now)))
+            return self._near.rank(model, site, query, checked_count(k), self._among(among))
 
     def article(self, id: str) -> Article | None:
         """The article that has this id, withdrawn or not."""
@@ -268,7 +266,7 @@ class Engine:
 
     def is_out(self, id: str, now: datetime | None = None) -> bool:
         """Whether an article is published by `now`, and neither withdrawn nor under embargo."""
-        return len(self._catalogue.eligible(_seconds(now), self._catalogue.rows([id]))) > 0
+        return len(self._catalogue.eligible(seconds_of(now), self._catalogue.rows([id]))) > 0
 
     def place(self, location: Location) -> Place | None:
         """What this site takes a name or a pair of coordinates to mean; None for a mere label."""
@@ -314,23 +312,23 @@ class Engine:
             return (paper.map if paper else self._activity.embedding).article_vectors(rows)
 
     def _paper(self, model: str) -> Paper | None:
-        _check_model(model, ("default", *MAPS))
+        check_model(model, ("default", *MAPS))
         return None if model == "default" else self._read_next.papers.get(model) or _untrained(model)
 
     def _known(self, ids: Iterable[str]) -> Rows:
-        ids = _listed(ids, str, "ids")
+        ids = listed(ids, str, "ids")
         for id in ids:
             if id not in self._catalogue.row_of:
                 raise InputError(f"there is no article {id!r:.60}; publish it first")
         return self._catalogue.rows(ids)
 
     def _among(self, ids: Iterable[str] | None) -> Rows | None:
-        return None if ids is None else self._catalogue.rows(_listed(ids, str, "among"))
+        return None if ids is None else self._catalogue.rows(listed(ids, str, "among"))
 
     def _excluding(self, ids: Iterable[str] | None, query: Query) -> Query:
         if ids is None:
             return query
-        return query._replace(excluded=self._catalogue.rows(_listed(ids, str, "exclude")).tolist())
+        return query._replace(excluded=self._catalogue.rows(listed(ids, str, "exclude")).tolist())
 
     def _asked(
         self,
@@ -341,7 +339,7 @@ class Engine:
         now: datetime | None,
     ) -> Query:
         """A caller's arguments, checked, as a query. An article read twice stands where it was read last."""
-        ids = _listed(history, str, "the history")
+        ids = listed(history, str, "the history")
         if len(ids) > LONGEST_HISTORY:
             raise InputError(f"the history has {len(ids):,} articles; give the latest {LONGEST_HISTORY:,} at most")
         if reader is not None:
@@ -349,7 +347,7 @@ class Engine:
         check_context(context := context or {})
         rows = [row for row in map(self._catalogue.row_of.get, dict.fromkeys(reversed(ids))) if row is not None][::-1]
         key = None if place is None else self._near.register.site(checked_location(place)).key
-        return self._query(rows, key, reader, context, _seconds(now))
+        return self._query(rows, key, reader, context, seconds_of(now))
 
     def _query(
         self, rows: Sequence[int], place: str | None, reader: str | None, context: Mapping[str, str | None], now: float
@@ -358,35 +356,6 @@ class Engine:
         time = self._activity.time(now)
         past = self._readers.past(reader, rows, time) if reader else STRANGER
         return Query(rows, np.array(rows[-REACH:], np.int32), past, place, labels, now, time)
-
-
-def _listed(items: Iterable[_Item], kind: type[_Item], what: str) -> list[_Item]:
-    """All of `items`, checked before any is used, so that a bad one changes nothing."""
-    if isinstance(items, str) or not isinstance(items, list | Iterable):
-        raise InputError(f"give {what} as a list of {kind.__name__}, not {items!r:.60}")
-    items = list(items)
-    for item in items:
-        if not isinstance(item, kind):
-            raise InputError(f"give {what} as a list of {kind.__name__}; this one holds {item!r:.60}")
-    return items
-
-
-def _seconds(now: datetime | None) -> float:
-    if now is None:
-        return datetime.now(UTC).timestamp()
-    check_time(now, "now")
-    return now.timestamp()
-
-
-def _count(k: int) -> int:
-    if not isinstance(k, int | Integral) or k < 0:
-        raise InputError(f"k is {k!r:.60}; give a whole number, 0 or more")
-    return int(k)
-
-
-def _check_model(name: str, known: Sequence[str]) -> None:
-    if name not in known:
-        raise InputError(f"{name!r:.60} is not a model here; give one of {', '.join(known)}")
 
 
 def _untrained(model: str) -> NoReturn:
