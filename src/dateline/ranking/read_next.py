@@ -106,12 +106,14 @@ class ReadNext:
         """The best `k` of `among`, or of the whole catalogue."""
         desk = self._desk
         slots = desk.reserved(query, "next", k, among)
-        k -= len(slots)
-        wanted = max(POOL, 2 * k) if serendipity else k
         rows = self._candidates(model, query, k, among)
         if among is None and len(rows) < _CANDIDATES_PER_ITEM * k:
             rows = self._topped_up(query, rows, k)
-        best, scores = desk.best(query, rows, _scores(model, query, rows), wanted, slots)
+        scores = _scores(model, query, rows)
+        slots = desk.needed(query, rows, scores, k, slots)
+        k -= len(slots)
+        wanted = max(POOL, 2 * k) if serendipity else k
+        best, scores = desk.best(query, rows, scores, wanted, slots)
         if among is None and len(best) < min(k, len(rows)):  # the caps left too few, so look further
             rows = self._topped_up(query, rows, max(k, _WIDER_SEARCH))
             best, scores = desk.best(query, rows, _scores(model, query, rows), wanted, slots)

@@ -34,7 +34,7 @@ class Slot(NamedTuple):
 
 
 class Desk:
-    """A list passes through `reserved`, `allowed`, `best` and `finish`, in that order."""
+    """A list passes through `reserved`, `allowed`, `needed`, `best` and `finish`, in that order."""
 
     def __init__(self, catalogue: Catalogue, activity: Activity, shortlist: Shortlist, language: str) -> None:
         self._catalogue, self._activity, self._shortlist = catalogue, activity, shortlist
@@ -115,6 +115,13 @@ class Desk:
         unread = activity.trends.counts(rows, query.time)[COLUMNS.index("reads 2 d")] < _HARDLY_READ
         rows = rows[unread & (self._catalogue.published[rows] > query.now - 3600 * _NEW_HOURS)]
         return [Slot(int(rows[draw // 10_000 % len(rows)]), "New on this site", False)] if len(rows) else []
+
+    def needed(self, query: Query, rows: Rows, scores: Scores, k: int, slots: list[Slot]) -> list[Slot]:
+        """`slots`, less that of a new story which earns a place in a list of `k` anyway."""
+        if not slots or slots[-1].first:
+            return slots
+        *pins, new = slots
+        return pins if new.row in self.best(query, rows, scores, k - len(pins), pins)[0] else slots
 
     def best(self, query: Query, rows: Rows, scores: Scores, count: int, slots: list[Slot]) -> tuple[Rows, Scores]:
         """Up to `count` articles, best first, that keep within the caps together and beside `slots`."""
