@@ -111,6 +111,17 @@ def test_settings_show_what_a_sites_rules_cost(files, tmp_path):
     assert stricter < ruled < free == still_free
 
 
+def test_the_cost_of_the_rules_has_an_interval_or_is_not_stated(files, tmp_path):
+    (tmp_path / "a.toml").write_text("[rules]\nmost_per_section = 1")
+    (tmp_path / "few.csv").write_text("\n".join(files[0].read_text().splitlines()[:25]))
+    few, many = (
+        " ".join(run(log, "--settings", tmp_path / "a.toml").stdout.split()) for log in (tmp_path / "few.csv", files[0])
+    )
+    assert "too small to say what the site's rules change" in few
+    assert "rules take" not in few
+    assert "95% interval" in many.partition("a change of")[2][:25]
+
+
 def test_the_seed_of_the_settings_holds_unless_a_flag_gives_one(files, tmp_path):
     (tmp_path / "a.toml").write_text("seed = 7")
     flags = files[0], "--json", "--sample", 0.2, "--settings", tmp_path / "a.toml"

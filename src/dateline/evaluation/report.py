@@ -50,6 +50,8 @@ class Report:
     """If asked for, what serendipity, MMR and random swaps each trade."""
     via_boxes: float = 0.0
     """The share of the questions whose answer was reached through one of Dateline's boxes."""
+    lift_of_rules: Lift | None = None
+    """Of the default's hit rate in a box, over the same with no rules."""
 
     def as_json(self) -> dict[str, Any]:
         """The report as plain values."""
@@ -65,9 +67,11 @@ class Report:
         """In a sentence, if the engine had any."""
         if UNRULED not in self.models:
             return None
+        if (lift := self.lift_of_rules) is None:
+            return "This log is too small to say what the site's rules change."
         ruled, free = (self.models[name][f"HR@{BOX}"] for name in ("default", UNRULED))
-        change = f", a change of {ruled / free - 1:+.1%}" if free else ""
-        return f"The site's rules take the top {BOX}'s hit rate from {free:.1%} to {ruled:.1%}{change}."
+        change = f"a change of {lift.value:+.1%} (95% interval {lift.low:+.1%} to {lift.high:+.1%})"
+        return f"The site's rules take the top {BOX}'s hit rate from {free:.1%} to {ruled:.1%}, {change}."
 
     def caveat(self) -> str | None:
         """In a sentence, if the log is of a site that showed Dateline's boxes."""
@@ -158,6 +162,7 @@ def evaluate(
         if model != BASELINE
     }
     hits = {"ours": gains["default"][f"HR@{BOX}"], "theirs": gains[BASELINE][f"HR@{BOX}"], "weight": weights}
+    unruled = gains[UNRULED][f"HR@{BOX}"] if UNRULED in gains else None
     cases = questions.viewing(questions.asked).with_columns(session=log.frame["session"].gather(sessions))
     is_led = log.frame["via"].gather(questions.asked["target"]).is_not_null() if "via" in log.frame else None
     return Report(
@@ -173,6 +178,7 @@ def evaluate(
         cases.hstack(pl.DataFrame(hits)),
         trades.curves(targets, weights) if trades else None,
         0.0 if is_led is None else float(np.average(is_led.to_numpy(), weights=weights)),
+        None if unruled is None else metrics.lift(hits["ours"], unruled, sessions, weights, seed),
     )
 
 
