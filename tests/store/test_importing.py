@@ -1,5 +1,6 @@
 import gzip
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -175,6 +176,25 @@ def test_a_site_s_own_export_adds_nothing_to_it_and_fills_another_alike(store, l
     with Store(tmp_path / "other") as other:
         assert [import_files(other, tmp_path / "out").new_reads for _ in range(2)] == [8, 0]
         assert reads(other)[-3:-1] == reads(store)[-4:-2]
+
+
+@pytest.mark.parametrize("id", [f"{SITE}/floods", "cms-1"])
+def test_an_old_export_undoes_no_correction_and_a_new_correction_applies(store, load, tmp_path, id):
+    url, date = f"{SITE}/floods", datetime.now(UTC) + timedelta(days=1)
+    old = Article(url, "Flods", url=url, published=date, summary="Cafe\u0301 shut\n", places=["Otley", (53.9, -1.7)])
+    new = replace(old, id=id, title="Floods", body="The whole story", published=date + timedelta(days=1))
+    store.log.append(Batch().edit([Published(old), Published(new)], "feed"))
+    archive.export(store, [old], tmp_path / "out")
+    assert import_files(store, tmp_path / "out" / "articles.jsonl").new_articles == 0
+    assert articles(store) == {id: new}
+    assert load(a_csv=f"id,title\n{id},Flods").new_articles == 1
+    assert load(a_csv=f"id,title\n{id},Floods rise").new_articles == 1
+    assert load(a_csv=f"id,title\n{id},Floods").new_articles == 0
+
+
+def test_an_old_saved_feed_undoes_no_correction(store, load):
+    counts = [load(a_xml=FEED.replace("Floods", title)).new_articles for title in ("Flods", "Floods", "Flods")]
+    assert (counts, articles(store)[f"{SITE}/floods"].title) == ([1, 1, 0], "Floods")
 
 
 def test_a_log_adds_only_the_reads_that_the_beacon_missed(store, load, tmp_path):

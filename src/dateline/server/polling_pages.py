@@ -13,7 +13,7 @@ from dateline.store.stories import Stories, filled, from_sitemap
 
 
 def enriched(stories: Stories, story: Article, page: Page, own: OwnHosts) -> Published | None:
-    """A story with its page's text, flag and canonical address. What the feed said of it stands."""
+    """A story with its page's text, flag and canonical address. What the feed or the API said of it stands."""
     if not (story.title or page.is_story):
         return None
     moved = story_key(page.entry.url) != story_key(story.url or story.id)
@@ -27,7 +27,7 @@ def enriched(stories: Stories, story: Article, page: Page, own: OwnHosts) -> Pub
     if not is_fixed:
         paywalled = story.paywalled if page.entry.paywalled is None else page.entry.paywalled
         article = replace(article, url=names[0] if names else story.url, paywalled=paywalled)
-    return Published(article, stories.unclaimed(*names))
+    return Published(replace(article, **stories.sent_fields(story)), stories.unclaimed(*names))
 
 
 def discovered(stories: Stories, listed: Entry, page: Page, own: OwnHosts) -> Published | None:

@@ -116,6 +116,8 @@ def _from_file(stories: Stories, article: Article, is_flagged: bool) -> Publishe
     before = stories.find(article.id)
     if before is None and (same := stories.find(article.url)) and is_address(same.id):
         before = same
+    if before and stories.was_once(before, article):
+        article = replace(before, id=article.id, published=article.published)
     if article.url is None and link(article.id):
         article = replace(article, url=(before and before.url) or article.id)
     if before is None:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
+from unicodedata import normalize
 
 from dateline.records import LONGEST_LABEL, Article
 from dateline.sources.bots import not_a_story
@@ -17,6 +19,7 @@ UNDATED_AGE = timedelta(days=365)
 _AT_ONCE = 100
 _LONGEST_MADE_TITLE = 100
 _FILLED = ("title", "body", "url", "section", "places", "summary", "image")
+_FIELDS = (*_FILLED, "published", "paywalled")
 
 
 class Stories:
@@ -26,23 +29,46 @@ class Stories:
         self._log, self._position = log, 0
         self.articles: dict[str, Article] = {}
         self.directory = Directory()
-        self._sent: set[str] = set()
+        self._given_first: set[str] = set()
+        self._replaced: dict[str, set[int | datetime | None]] = {}
+        """Each story's versions and dates that have given way to others."""
+        self._overruled: dict[str, dict[str, Any]] = {}
+        """Each story's fields that the publisher was the last to change, with the values that they had before."""
         self._staged: list[Published] = []
         self._originals: dict[str, Article | None] = {}
 
     def catch_up(self) -> None:
         for entry in self._log.all_editorial(self._position):
             if entry.kind == KINDS[Published]:
-                self._note(event := entry.event)
-                if entry.author == "API":
-                    self._sent.add(event.article.id)
+                before = self._before(event := entry.event)
+                is_sent = entry.author == "API" or (entry.author == "import" and not is_address(event.article.id))
+                self._note(event, is_sent=is_sent)
+                if before:
+                    self._note_change(before, event.article, is_sent=is_sent)
             self._position = entry.position
 
-    def _note(self, event: Published) -> None:
-        article = event.article
+    def _before(self, event: Published) -> Article | None:
+        return self.articles.get(event.article.id) or self.articles.get(event.supersedes(self.directory) or "")
+
+    def _note_change(self, before: Article, after: Article, *, is_sent: bool) -> None:
+        replaced = self._replaced.setdefault(after.id, set())
+        replaced |= {_version(before), before.published}
+        replaced -= {_version(after), after.published}
+        changed = {name: value for name in _FIELDS if (value := getattr(before, name)) != getattr(after, name)}
+        overruled = self._overruled.pop(after.id, {})
+        if overruled := changed | overruled if is_sent else {n: v for n, v in overruled.items() if n not in changed}:
+            self._overruled[after.id] = overruled
+
+    def _note(self, event: Published, *, is_sent: bool = False) -> None:
+        article, before = event.article, self._before(event)
+        is_first = not (before and before.title) and (is_sent or not is_address(article.id))
+        if is_first or (before and self.is_the_publisher_s(before)):
+            self._given_first.add(article.id)
         if former := event.supersedes(self.directory):
             self.directory.rename(former, article.id)
             self.articles.pop(former, None)
+            self._replaced[article.id] = self._replaced.pop(former, set())
+            self._overruled[article.id] = self._overruled.pop(former, {})
         self.articles[article.id] = article
         self.directory.add(article.id, event.names)
 
@@ -52,8 +78,16 @@ class Stories:
         return next((self.articles[id] for id in ids if id), None)
 
     def is_the_publisher_s(self, story: Article) -> bool:
-        """Whether the API or a file of articles gave the story. Feeds and pages then only fill its blanks."""
-        return story.id in self._sent or not is_address(story.id)
+        """Whether the API or a file with its own ids gave the story first. Feeds and pages only fill its blanks."""
+        return story.id in self._given_first
+
+    def sent_fields(self, story: Article) -> dict[str, Any]:
+        """The fields that the API, or a file with its own ids, was the last to change."""
+        return {name: getattr(story, name) for name in self._overruled.get(story.id, ())}
+
+    def was_once(self, story: Article, version: Article) -> bool:
+        """Whether the store has held this version of a story, and has since replaced it."""
+        return _version(version) in self._replaced.get(story.id, ())
 
     def publish(self, events: Iterable[Published], author: str) -> int:
         """Store those that say something new, and return how many did. A new story with no date gets the present."""
@@ -63,11 +97,19 @@ class Stories:
         return count
 
     def stage(self, events: Iterable[Published]) -> None:
-        """Show these as published here, though the store has them only after `commit`. Undated ones stay undated."""
-        for event in self._news(events, None):
+        """Show these as published here, though the store has them only after `commit`. Undated ones stay undated,
+        and no story goes back to a version or a date that it has had."""
+        for event in self._news(map(self._without_reverting, events), None):
             self._originals.setdefault(event.article.id, self.articles.get(event.article.id))
             self._staged.append(event)
             self._note(event)
+
+    def _without_reverting(self, event: Published) -> Published:
+        if (before := self._before(event)) is None:
+            return event
+        new = event.article
+        date = before.published if new.published in self._replaced.get(before.id, ()) else new.published
+        return replace(event, article=replace(before if self.was_once(before, new) else new, id=new.id, published=date))
 
     def commit(self, author: str) -> int:
         """Store what the staged events come to, and return how many stories that changes."""
@@ -84,7 +126,7 @@ class Stories:
 
     def _news(self, events: Iterable[Published], now: datetime | None) -> Iterator[Published]:
         for event in events:
-            before = self.articles.get(event.article.id) or self.articles.get(event.supersedes(self.directory) or "")
+            before = self._before(event)
             date = event.article.published or (before and before.published) or now
             event = replace(event, article=replace(event.article, published=date))
             if event.article != before or self.unclaimed(*event.aliases):
@@ -133,6 +175,14 @@ class Stories:
     def _corrected(self, story: Article, entry: Entry) -> Article:
         if self.is_the_publisher_s(story):
             return filled(story, entry)
+        # Only what the entry itself has changed may undo the publisher's correction.
+        old = replace(story, **self._overruled.get(story.id, {}))
+        new = self._as_listed(old, entry)
+        return replace(
+            story, **{name: value for name in _FIELDS if (value := getattr(new, name)) != getattr(old, name)}
+        )
+
+    def _as_listed(self, story: Article, entry: Entry) -> Article:
         is_embargoed = story.published is None or story.published > datetime.now(UTC)
         return replace(
             story,
@@ -162,6 +212,12 @@ def from_sitemap(stories: Stories, entry: Entry) -> Published:
     date = entry.published or (min(entry.modified, now) if entry.modified else now - UNDATED_AGE)
     story = stories.find(entry.url) or Article(entry.url, published=date, paywalled=bool(entry.paywalled))
     return Published(filled(story, entry))
+
+
+def _version(story: Article) -> int:
+    """Stands for all but the id and the date, and is the same after a trip through a file."""
+    texts = story.title, story.body, story.summary, (story.section or "").lower(), story.url, story.image, *story.places
+    return hash((story.paywalled, *(normalize("NFC", str(text or "")).strip() for text in texts)))
 
 
 def _guids(entry: Entry, feed: str) -> list[str]:

@@ -1,5 +1,6 @@
 import gzip
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -103,6 +104,21 @@ def test_the_api_s_story_keeps_its_id_and_fields(site, room):
     (story,) = room.run().values()
     assert (story.id, story.title, story.section, story.url) == (sent.id, sent.title, "Own", sent.url)
     assert "bridge number 8" in story.body
+
+
+@pytest.mark.parametrize(("id", "author"), [(None, "API"), ("cms-1", "API"), ("cms-1", "import")])
+def test_of_a_feed_s_story_that_the_api_corrects_the_latest_change_to_each_field_stands(site, room, id, author):
+    site.pages = {"/rss": rss(item("/a1")), "/a1": page(articleSection="Weather")}
+    (story,) = room.run().values()
+    sent = replace(story, id=id or story.id, title="The editor's headline", body="Floods closed it.", section=None)
+    room.store.log.append(Batch().edit([Published(sent)], author))
+    room.start(hosts=["news.example"])  # every entry and page is taken again
+    assert list(room.run(70).values()) == [sent]
+    site.pages["/rss"] = rss(item("/a1", summary="Crews left."))
+    assert list(room.run(70).values()) == [replace(sent, summary="Crews left.")]
+    for title in ("Bridge reopens", story.title):
+        site.pages["/rss"] = rss(item("/a1", title))
+        assert list(room.run(70).values()) == [replace(sent, title=title)]
 
 
 @pytest.mark.parametrize(
