@@ -103,6 +103,38 @@ def test_a_correction_with_no_date_does_not_release_a_story_that_is_dated_ahead(
     assert "honours" in shown(server)
 
 
+def stored_after(server, *articles):
+    server.admin.post("/v1/articles", json=articles).raise_for_status()
+    return server.admin.get(f"/v1/articles/{quote(articles[-1]['id'], safe='')}").json()["article"]
+
+
+@pytest.mark.parametrize("blank", [None, "", []])
+def test_a_correction_keeps_the_fields_that_it_leaves_out_and_clears_the_blank_ones(server, blank):
+    id, url = f"typo {blank}", f"https://news.example/typo-{len(repr(blank))}-{type(blank).__name__}"
+    more = {"url": url, "section": "Arts", "summary": "In short", "image": url, "places": ["Ayr"], "paywalled": True}
+    first = stored_after(server, {"id": id, "title": "Fiar opens", **more})
+    assert stored_after(server, {"id": id, "title": "Fair opens"}) == first | {"title": "Fair opens"}
+    assert id in shown(server)
+    assert stored_after(server, {"id": id, "title": "Fair"}, {"id": id, "body": "Rides"})["title"] == "Fair"
+    assert stored_after(server, {"id": url, "title": "Fiar opens", "body": blank}) == first
+    cleared = stored_after(server, {"id": id, "published": blank} | dict.fromkeys(more, blank))
+    assert cleared == first | dict.fromkeys(more) | {"summary": "", "places": [], "paywalled": False}
+
+
+def test_a_new_story_whose_id_is_an_address_has_it_as_its_url_and_keeps_its_fields_under_a_new_id(server):
+    url = "https://news.example/by-address"
+    first = stored_after(server, {"id": url, "title": "Named by its address"})
+    assert first["url"] == url
+    assert stored_after(server, {"id": "renamed", "url": url}) == first | {"id": "renamed"}
+
+
+def test_posting_back_a_whole_answer_says_to_send_its_article(server):
+    answer = server.admin.get("/v1/articles/plain").json()
+    for body in (answer, [answer]):
+        assert 'inner "article"' in server.admin.post("/v1/articles", json=body).json()["error"]["message"]
+    assert stored_after(server, answer["article"]) == answer["article"]
+
+
 def test_what_changes_nothing_is_not_logged(server):
     ended = f"/v1/experiments/{server.admin.post('/v1/experiments', json={'name': 'Brief'}).json()['id']}"
     server.admin.delete(ended).raise_for_status()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import ValidationError
 
 from dateline.records import LONGEST_LABEL, Article
 from dateline.server import editing, metrics, schemas
@@ -19,6 +21,7 @@ from dateline.server.service import Service, client_of, service_of
 from dateline.server.site import Decision, Site, Trial
 from dateline.settings.experiments import Arm
 from dateline.settings.rules import Box
+from dateline.sources.entries import link
 from dateline.store import erasure, events
 
 
@@ -39,20 +42,35 @@ _AUTHOR = "API"
 
 @router.post("/v1/articles", openapi_extra=_ARTICLES.openapi)
 async def publish(request: Request) -> Response:
-    """Add or correct articles. They can be recommended from the next request."""
-    service, now, given = service_of(request), datetime.now(UTC), await _ARTICLES.of(request)
-    articles = [_dated(service.site, Article(**article.model_dump(exclude_none=True)), now) for article in given]
-    await service.edit(*map(events.Published, articles), author=_AUTHOR)
-    return JSON({"stored": len(articles)})
+    """Add articles, or correct the fields that are sent. They can be recommended from the next request."""
+    service, now = service_of(request), datetime.now(UTC)
+    try:
+        given = await _ARTICLES.of(request)
+    except ValidationError as error:
+        if any(isinstance(sent := fault["input"], dict) and "article" in sent for fault in error.errors()):
+            raise HTTPException(422, 'send only the inner "article", in a list: [{"id": ...}]') from None
+        raise
+    # A correction must build on what a feed or another replica has only just stored.
+    await service.follower.level((await asyncio.to_thread(service.store.log.head)).editorial)
+    articles: dict[str, Article] = {}
+    for each in given:
+        article = _merged(service.site, each, articles, now)
+        articles[article.id] = article
+    await service.edit(*map(events.Published, articles.values()), author=_AUTHOR)
+    return JSON({"stored": len(given)})
 
 
-def _dated(site: Site, article: Article, now: datetime) -> Article:
-    """A correction that gives no date keeps the one it had, which may be an embargo."""
-    if article.published:
-        return article
-    id = events.Published(article).supersedes(site.directory) or site.directory.find(article.id)
-    before = site.engine.article(id) if id else None
-    return replace(article, published=(before and before.published) or now)
+def _merged(site: Site, given: schemas.ArticleIn, earlier: Mapping[str, Article], now: datetime) -> Article:
+    """The story as stored, or as `earlier` in the request, with what was sent. Only a date lifts an embargo."""
+    sent = Article(**given.model_dump(exclude_none=True))
+    former, known = events.Published(sent).supersedes(site.directory), site.directory.find(sent.id)
+    id = known if known and not former else sent.id
+    stored = former or known
+    before = earlier.get(id) or (earlier.get(stored, site.engine.article(stored)) if stored else None)
+    if before is None:
+        return replace(sent, url=sent.url or (id if link(id) else None), published=sent.published or now)
+    changes = {name: getattr(sent, name) for name in given.model_fields_set - {"id", "published"}}
+    return replace(before, id=id, published=sent.published or before.published or now, **changes)
 
 
 @router.get("/v1/articles/{id:path}")

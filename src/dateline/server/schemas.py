@@ -5,7 +5,16 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    field_validator,
+)
 from starlette.requests import Request
 
 from dateline.records import LONGEST_LABEL, LONGEST_TEXT, MOST_CONTEXT_LABELS, MOST_PLACES, parse_location
@@ -59,16 +68,25 @@ class Exact(BaseModel):
 
 
 class ArticleIn(Exact):
+    """A field that is left out keeps its stored value. Null, "" or [] clears any but the date."""
+
     id: Label
     title: Annotated[str, Field(max_length=LONGEST_LABEL)] | None = None
     body: Text | None = None
     url: Link | None = None
-    published: Time | None = Field(None, description="Now, if left out. A later time is an embargo.")
+    published: Time | None = Field(None, description="For a new story, now if left out. A later time is an embargo.")
     section: Name | None = None
     places: list[Label | Position] | None = Field(None, max_length=MOST_PLACES)
     summary: Text | None = None
     image: Link | None = None
-    paywalled: bool = False
+    paywalled: bool | None = None
+
+    @field_validator(
+        "title", "body", "url", "published", "section", "places", "summary", "image", "paywalled", mode="before"
+    )
+    @classmethod
+    def _blank(cls, value: object) -> object:
+        return None if value in ("", []) else value
 
 
 class ReadIn(BaseModel):
