@@ -115,10 +115,11 @@ def test_a_small_share_of_slots_goes_to_unread_new_stories(engine):
 
 def test_a_new_story_that_earns_its_place_keeps_it(engine):
     engine.publish([Article("new", "More on topic3 in Leeds", published=NOON, section="Sport")])
+    engine.observe(Read(f"more{s}", "a0", NOON) for s in range(5))
     earned = engine.recommend(["a3"], k=20, now=NOON, model="similar")
     engine.rules = Rules(new_share=0.05)
-    engine.observe(Read(f"more{s}", "a0", NOON) for s in range(5))
-    assert ids(engine.recommend(["a3"], k=20, now=NOON, model="similar"))[0] == ids(earned)[0] == "new"
+    assert earned[0].article.id == "new"
+    assert engine.recommend(["a3"], k=20, now=NOON, model="similar") == earned
 
 
 def test_a_renamed_article_keeps_its_reads_and_its_takedown(engine):
