@@ -32,6 +32,21 @@ def test_one_line_puts_both_boxes_after_the_text_with_no_story_twice(visit):
     assert len(set(titles) - {"Report number 0"}) == 10
 
 
+def test_near_you_repeats_stories_only_to_keep_those_of_its_own_town(visit, paper):
+    def next_has(*numbers):
+        items = [{"id": f"story-{n}", "title": f"Report number {n}", "url": f"{paper.url}/story-{n}"} for n in numbers]
+        answer = {"json": {"items": items}, "headers": {"access-control-allow-origin": "*"}}
+        return lambda page: page.route("**/v1/recomm*", lambda route: route.fulfill(**answer))
+
+    # Of Otley's 14 other stories, two are left. Stories 1 and 4 are of Leeds.
+    taken = [1, 4, *range(3, 39, 3)]
+    boxes = "<h1>Headline</h1><dateline-next k=20></dateline-next><dateline-near></dateline-near>"
+    paper.pages["/story-0"] = paper.html("/story-0", main=boxes)
+    page = filled(visit(prepare=next_has(*taken)), len(taken) + 5)
+    near = {int(title.split()[-1]) for title in page.locator("dateline-near b").all_inner_texts()}
+    assert near == {3, 6, 9, 39, 42}
+
+
 def test_only_stories_get_boxes_and_reads(visit, paper):
     article = "<meta property=og:type content=article>"
     teasers = "<h1>Sport</h1>" + "<article><h2>A teaser</h2><p>Words.</p></article>" * 6
@@ -67,6 +82,7 @@ def test_headlines_stay_text_and_links_are_web_addresses(visit, paper):
     markup = "<img src=x onerror=alert(1)> & <b>bold</b>"
     urls = ["javascript:alert(1)", "data:text/html,x", "/relative", None, f"{paper.url}/story-1"]
     items = [{"id": str(u), "title": markup, "reason": markup, "url": u, "image": "javascript:1"} for u in urls]
+    paper.tag = "data-boxes=next"
     page = filled(visit(prepare=answering(json.dumps({"items": items}))), 1)
     expect(page.locator(".stories a")).to_have_attribute("href", urls[-1])
     assert page.locator("[part=title], [part=reason]").all_inner_texts() == [markup, markup]
@@ -77,6 +93,7 @@ def test_a_reason_that_quotes_the_page_fits_a_phone_whole(visit, paper):
     headline = "“Homes evacuated as “worst ever” flood covers the riverside”"
     reasons = f"Readers of {headline} went on to read this", f"Related to {headline}"
     items = [{"id": r, "title": "A headline", "reason": r, "url": f"{paper.url}/story-1"} for r in reasons]
+    paper.tag = "data-boxes=next"
     shown = filled(visit(prepare=answering(json.dumps({"items": items})), **PHONE), 2).locator("[part=reason]")
     assert shown.all_inner_texts() == ["Readers went on to read this", "Related to this story"]
     assert shown.evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")

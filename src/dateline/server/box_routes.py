@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote_plus
 
 from fastapi import APIRouter, Request, Response
+from pydantic import Field
 
 from dateline.errors import NotTrainedError
 from dateline.records import Recommendation
 from dateline.server.clients import Client
 from dateline.server.gate import JSON
-from dateline.server.schemas import Answer, Asking, query_openapi
+from dateline.server.schemas import MOST_ITEMS, Answer, Asking, Name, query_openapi
 from dateline.server.service import Service, client_of, service_of
 from dateline.server.site import Site, alias
 from dateline.settings.experiments import CONTROL, Arm
@@ -22,25 +23,35 @@ router = APIRouter(tags=["Boxes"])
 
 _NOT_FOR_NEAR = ("reader", "serendipity", "device", "referrer")
 _HOST = re.compile(r"[\w-]+://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
+_Query = TypeVar("_Query", bound=Asking)
+
+
+class AskingNear(Asking):
+    """The query of Near you."""
+
+    shown: list[Name] = Field(
+        [], max_length=MOST_ITEMS, description="As `exclude`, but the place's own stories stay if it has too few more."
+    )
 
 
 @router.get("/v1/recommendations", response_model=Answer, openapi_extra=query_openapi(Asking))
 async def read_next(request: Request) -> Response:
     """What to read next. With a `reader` and no history, their front page."""
-    service, client, asking = service_of(request), client_of(request), _asking(request)
+    service, client, asking = service_of(request), client_of(request), _asking(request, Asking)
     source, place = next(_places(service, client, asking, "next"), ("", None))
     arm, experiment = _arm(service, client, asking, "next")
     items = _list(service, client, asking, "next", arm, place)
     return _answer(service, items, source, place, experiment)
 
 
-@router.get("/v1/near", response_model=Answer, openapi_extra=query_openapi(Asking, without=_NOT_FOR_NEAR))
+@router.get("/v1/near", response_model=Answer, openapi_extra=query_openapi(AskingNear, without=_NOT_FOR_NEAR))
 async def near_you(request: Request) -> Response:
     """The news of a place. With none given, the first that has any of: the story's, the CDN's guess, the site's."""
-    service, client, asking = service_of(request), client_of(request), _asking(request)
-    arm, experiment = _arm(service, client, asking, "near")
+    service, client, query = service_of(request), client_of(request), _asking(request, AskingNear)
+    arm, experiment = _arm(service, client, query, "near")
     usual = Arm(service.config.near_model)
-    for source, place in _places(service, client, asking, "near"):
+    for source, place in _places(service, client, query, "near"):
+        asking = _with_few_repeats(service, client, query, usual, place) if place and query.shown else query
         items = _list(service, client, asking, "near", usual, place) if place else []
         # Whether the box shows, and how long it is, must not depend on the arm.
         if items and experiment and arm != usual:
@@ -64,16 +75,32 @@ def context_label(text: str) -> str:
     return (found[1] if (found := _HOST.match(text)) else text)[:200]
 
 
-def _asking(request: Request) -> Asking:
+def _asking(request: Request, model: type[_Query]) -> _Query:
     """FastAPI's own reading of a query takes as long as a recommendation does."""
-    values: dict[str, Any] = {"history": [], "exclude": []}
+    values: dict[str, Any] = {"history": [], "exclude": [], "shown": []}
     for pair in request.scope["query_string"].decode(errors="replace").split("&"):
         name, _, value = pair.partition("=")
-        if name in ("history", "exclude"):
+        if name in ("history", "exclude", "shown"):
             values[name].append(unquote_plus(value))
         elif value:
             values[name] = unquote_plus(value)
-    return Asking.model_validate(values)
+    return model.model_validate(values)
+
+
+def _with_few_repeats(service: Service, client: Client, query: AskingNear, usual: Arm, place: str) -> Asking:
+    """Exclude what is shown, but for those of the place's own stories that the box needs. It is so for every arm."""
+    site, engine = service.site, service.site.engine
+    town = (known.name if (known := engine.place(place)) else place).casefold()
+
+    def is_local(id: str) -> bool:
+        return engine.article(id) is not None and town in map(str.casefold, engine.places_of(id))
+
+    def keeping(names: list[str]) -> Asking:
+        return query.model_copy(update={"exclude": query.exclude + [n for n in query.shown if n not in names]})
+
+    local = [name for name in query.shown if name and is_local(site.id_of(name))]
+    others = _list(service, client, keeping([]), "near", usual, place) if local else []
+    return keeping(local[: query.k - sum(is_local(item.article.id) for item in others)])
 
 
 def _places(service: Service, client: Client, asking: Asking, box: Box) -> Iterator[tuple[str, str | None]]:

@@ -38,14 +38,17 @@ class Box extends HTMLElement {
   }
 
   async load() {
-    const others = [...boxes].flatMap((box) => (box === this ? [] : box.items.map((item) => item.id)));
+    // Near you may repeat a story of Read next's, rather than lose one of its own town.
+    const leaving = (box) => (this.kind === "near" && box.kind === "next" ? "shown" : "exclude");
+    const others = [...boxes].flatMap((box) => (box === this ? [] : box.items.map((item) => [leaving(box), item.id])));
+    const banned = others.filter(([name]) => name === "exclude").map(([, id]) => id);
     const { session, reader, place } = who(), read = [...(tab?.history || (page.story ? [page.story] : []))];
     const serendipity = this.option("serendipity");
     const extra = this.kind === "next" && { reader, device, referrer: page.referrer, serendipity };
     const fixed = Object.entries({ k: this.k, session, place: place || this.option("place"), ...extra });
-    const exclude = [page.previous, ...others].filter(Boolean).slice(0, 100), query = () => String(new URLSearchParams([
-      ...fixed.filter(([, value]) => value || value === 0),
-      ...read.map((id) => ["history", id]), ...exclude.map((id) => ["exclude", id]),
+    const exclude = [["exclude", page.previous], ...others].filter(([, id]) => id).slice(0, 100);
+    const query = () => String(new URLSearchParams([
+      ...fixed.filter(([, value]) => value || value === 0), ...read.map((id) => ["history", id]), ...exclude,
     ]));
     // Proxies refuse a request line over 8 kB.
     while (query().length > LONGEST_QUERY && (read.length > 1 ? read.shift() : exclude.pop()));
@@ -54,7 +57,7 @@ class Box extends HTMLElement {
     const answer = await call(`${this.kind === "next" ? "recommendations" : "near"}?${query()}`);
     if (asked !== this.asked) return;
     const items = (Array.isArray(answer?.items) ? answer.items : [])
-      .filter((item) => item?.title && webAddress(item.url) && !others.includes(item.id)).slice(0, this.k);
+      .filter((item) => item?.title && webAddress(item.url) && !banned.includes(item.id)).slice(0, this.k);
     // Rows that stay empty are given back only where that moves nothing before the reader's eyes.
     const below = this.getBoundingClientRect().top > innerHeight;
     this.fill(items, below ? Math.max(items.length, this.picker ? Math.min(this.k, 3) : 1) : this.k);
