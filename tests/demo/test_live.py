@@ -79,6 +79,8 @@ def test_the_demo_is_a_live_site_that_leaves_nothing_behind(tmp_path):
         assert site.get("/stories/none").status_code == 404
 
         assert "readers are simulated" in site.get("/newsroom").text
+        door = httpx.get(f"http://127.0.0.1:{port}/newsroom/sign-in", trust_env=False).text
+        assert ("DATELINE_ADMIN_KEY" in shown, "admin-key" in door, "terminal" in door) == (False, False, True)
         (experiment,) = site.get("/v1/experiments").json()["items"]
         assert "Simulated" in experiment["name"]
         assert all(arm["seen"] for arm in experiment["result"]["arms"])

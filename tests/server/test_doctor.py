@@ -2,6 +2,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from real_parts import eventually
 from typer.testing import CliRunner
 
 from dateline import Article, InputError
@@ -62,6 +63,25 @@ def test_a_feed_that_was_given_up_is_not_stale_for_ever(store):
     assert "none is polled now" in faults(store)
     store.log.append(Batch().edit([Published(Article("b"))] * 50, "API"))
     assert "Feed" not in faults(store, timedelta(days=3))
+
+
+def test_a_clean_stop_shows_at_once(serve):
+    server = serve()
+    with Store(server.data) as store:
+        eventually(lambda: "Server" not in faults(store))
+        assert server.stop() == 0
+        assert "Server: Not running" in faults(store)
+
+
+def test_only_the_leaders_stop_counts_and_only_until_the_lease_is_renewed(store):
+    keeper = Keeper(store, Config(), None, "")
+    keeper.note_stop()
+    assert faults(store) == ""
+    store.notes.put("leader", keeper._name)
+    keeper.note_stop()
+    assert "Server: Not running" in faults(store)
+    keeper.lead()
+    assert faults(store) == ""
 
 
 def test_the_command_fails_on_a_fault_and_makes_no_site(tmp_path):

@@ -27,6 +27,7 @@ from dateline.store.site_store import Store
 
 EXPERIMENT = "Simulated readers: Read next against most read"
 _NOTICE = "A demo: the stories are generated and the readers are simulated, so no figure here is a real site's."
+_KEY_IS = "given below, once the demo is ready"
 _HOST = "127.0.0.1"
 _VISITS_BEFORE_OPENING = 40
 _STORY_SECONDS = 60.0
@@ -51,7 +52,7 @@ def run(port: int, key: str, greet: Greeting, *, days: int, sessions_per_day: in
         _store_the_past(edition, Path(folder))
         world = threading.Thread(target=_simulate, args=(edition, key, greet, seed, pause, stopping), daemon=True)
         try:
-            launch.serve(Path(folder), config, pages.router(edition, on_start=world.start))
+            launch.serve(Path(folder), config, pages.router(edition, on_start=world.start), key_is=_KEY_IS)
         finally:
             stopping.set()
 

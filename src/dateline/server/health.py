@@ -28,15 +28,23 @@ class Check(NamedTuple):
 
 def examine(store: Store, config: Config, now: datetime | None = None) -> list[Check]:
     now = now or datetime.now(UTC)
-    leader, free = store.notes.get("leader"), shutil.disk_usage(store.folder).free
-    is_running = leader is not None and now - leader.time < 2 * LEASE
+    free = shutil.disk_usage(store.folder).free
     return [
-        Check("Server", is_running, "Running." if is_running else "Not running. Start it with `dateline serve`."),
+        _server(store, now),
         *_feeds(store, config, now),
         *_beacon(store, now),
         *_models(store, config, now),
         Check("Disk", free > _LEAST_ROOM, f"{free / 2**30:,.1f} GB free." + " Make room." * (free <= _LEAST_ROOM)),
     ]
+
+
+def _server(store: Store, now: datetime) -> Check:
+    lease, stopped = store.notes.get("leader"), store.notes.get("stopped")
+    is_recent = lease is not None and now - lease.time < 2 * LEASE
+    if lease and is_recent and not (stopped and stopped.value == lease.time.isoformat()):
+        return Check("Server", True, "Running.")
+    handover = " If other replicas run, one takes over in about ten seconds." * (is_recent and store.database.is_shared)
+    return Check("Server", False, f"Not running. Start it with `dateline serve`.{handover}")
 
 
 def _feeds(store: Store, config: Config, now: datetime) -> Iterator[Check]:

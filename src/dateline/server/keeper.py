@@ -69,6 +69,11 @@ class Keeper:
                 _log.info("This replica now leads: it polls the feeds and trains")
             self._led_at = asked
 
+    def note_stop(self) -> None:
+        """If this server holds the lease, say that its latest renewal is no sign of life."""
+        if (lease := self._store.notes.get("leader")) and lease.value == self._name:
+            self._store.notes.put("stopped", lease.time.isoformat())
+
     def tick(self) -> float:
         snapshots = Snapshots(self._store)
         snapshots.sweep()

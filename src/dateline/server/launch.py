@@ -5,17 +5,18 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-from dateline.errors import InputError
+from dateline.errors import DatelineError, InputError
 from dateline.ranking import near, read_next
 from dateline.server import processes
 from dateline.server.config import KEY_FILE, Config, with_key
-from dateline.server.keeper import keep
+from dateline.server.keeper import Keeper, keep
 from dateline.server.recovery import recipe
 from dateline.server.shared import Shared
 from dateline.server.translation import Translator
@@ -26,19 +27,20 @@ _GRACE_SECONDS = 10
 _log = logging.getLogger("dateline")
 
 
-def serve(folder: Path, config: Config, *pages: Any) -> None:
+def serve(folder: Path, config: Config, *pages: Any, key_is: str = "") -> None:
     """Run until SIGTERM or Ctrl-C, and then finish the requests in hand. Call it from the main thread.
 
-    `pages` are more routers for the first worker, such as the demo's newspaper.
+    `pages` are more routers for the first worker, such as the demo's newspaper. `key_is` tells the log where
+    to find a key that the caller has made.
     """
     processes.log_to_terminal()
     _check(config)
     Store(folder, config.database_url).close()
-    key = "DATELINE_ADMIN_KEY or the settings" if config.admin_key else folder / KEY_FILE
+    key_is = key_is or f"in {'DATELINE_ADMIN_KEY or the settings' if config.admin_key else folder / KEY_FILE}"
     with _bind(config.host, config.port) as listener:
         config, shared = replace(with_key(config, folder), port=listener.getsockname()[1]), Shared(config.workers)
         address = f"http://{f'[{config.host}]' if ':' in config.host else config.host}:{config.port}"
-        _log.info("Starting. The newsroom is at %s/newsroom and the admin key is in %s", address, key)
+        _log.info("Starting. The newsroom is at %s/newsroom and the admin key is %s", address, key_is)
         _log.info('Paste this into your pages: <script src="%s/widget.js" async></script>', address)
         starters = [partial(processes.spawn, keep, folder, config, shared, recipe(config))]
         starters += [
@@ -55,6 +57,8 @@ def serve(folder: Path, config: Config, *pages: Any) -> None:
             stopping.set()
             watcher.join()
             processes.stop(*children)
+            with suppress(DatelineError, OSError), Store(folder, config.database_url, create=False) as store:
+                Keeper(store, config, shared, recipe(config)).note_stop()
 
 
 def _check(config: Config) -> None:

@@ -4,6 +4,7 @@ from math import ceil
 
 from fastapi import APIRouter, Request, Response
 
+from dateline.server.config import KEY_FILE
 from dateline.server.newsroom import access
 from dateline.server.newsroom.access import Badge
 from dateline.server.newsroom.pages import OpenPage, render, see
@@ -51,5 +52,6 @@ async def sign_out(request: Request) -> Response:
 
 
 async def _form(request: Request, status: int = 200, **values: str) -> Response:
-    has_password = bool(service_of(request).config.newsroom_password)
-    return await render(request, "sign_in", status, has_password=has_password, **values)
+    service = service_of(request)
+    has_password, has_file = bool(service.config.newsroom_password), (service.store.folder / KEY_FILE).exists()
+    return await render(request, "sign_in", status, has_password=has_password, has_file=has_file, **values)
