@@ -54,6 +54,7 @@ def test_two_editors_do_not_undo_each_other(site, editor):
         ({"action": "limits", "most_per_section": "2.5"}, "whole number from 1"),
         ({"action": "limits", "max_age_days": "nan"}, "age limit is “nan”"),
         ({"action": "take-down", "story": "Flood warnign"}, "no story “Flood warnign”"),
+        ({"action": "take-down", "story": "floods"}, "whole headline, its address or its id"),
         ({"action": "pin", "story": "story-9", "box": "next", "until": "2020-01-01T00:00"}, "is past"),
         ({"action": "embargo", "story": "story-9", "until": "soon"}, "not a date"),
     ],

@@ -94,4 +94,7 @@ async def meant(service: Service, text: str) -> str | None:
 
 
 def unknown(text: str) -> InputError:
-    return InputError(f"there is no story “{text:.120}” among the newest and the most read; paste its address")
+    return InputError(
+        f"there is no story “{text:.120}”; give its whole headline, its address or its id. "
+        "Only the newest and the most read stories can be named by headline"
+    )
