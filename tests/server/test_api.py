@@ -254,7 +254,7 @@ def test_a_client_past_its_rate_is_refused_and_others_are_not(server):
         ("admin", "PUT", "/v1/pins/nothing", json.dumps({"until": SOON}), 422, "publish it first"),
         ("admin", "POST", "/v1/experiments", '{"name": "x", "arms": [{"model": "whole-t"}]}', 422, "other_models"),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: str(value).replace(SOON, "soon")[:30],
 )
 def test_every_refusal_has_one_shape_and_stores_nothing(server, who, method, path, body, status, words):
     before = server.stats()["articles"]
