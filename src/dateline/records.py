@@ -24,6 +24,8 @@ NETWORK_ADDRESS = (
 """Finds an IPv4 or IPv6 address in a label."""
 _DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?"
 _FINE_DEGREES = r"[+-]?\d{1,3}[.,]\d{2,}"
+_OWN_PLACE = re.compile(r"site:[^@]+@-?\d+\.\d\d,-?\d+\.\d\d")
+"""The id of one of a site's neighbourhoods. Its degrees are the neighbourhood's, not a reader's."""
 _POSITION = re.compile(
     rf"^\W*?({_DEGREES})\s*,\s*({_DEGREES})\W*$"
     rf"|(?<![\d.])({_FINE_DEGREES})(?![\d.])\D*?({_FINE_DEGREES})"
@@ -158,9 +160,11 @@ def parse_location(text: str) -> Location | None:
 
     >>> [parse_location(text) for text in ("53.9, -1.7", "(53,905; -1,691)", "region-20", "POINT(-1.691 53.905)")]
     [(53.9, -1.7), (53.905, -1.691), 'region-20', None]
+    >>> parse_location("site:little wood@53.87,-1.50")
+    'site:little wood@53.87,-1.50'
     """
     found = ("." in text or "," in text) and _POSITION.search(text.replace("\N{MINUS SIGN}", "-"))
-    if not found:
+    if not found or _OWN_PLACE.fullmatch(text):
         return text
     match [float(number.replace(",", ".")) for number in found.groups() if number]:
         case [north, east] if abs(north) <= 90 and abs(east) <= 180 and not any(map(str.isalpha, text)):
