@@ -129,3 +129,16 @@ def test_a_snapshot_is_tied_to_what_the_concept_base_holds(tmp_path, base, file)
         assert not recovery.usable(store, config)
         recovery.save(store, config, site)
         assert not recovery.usable(store, config)
+
+
+@pytest.mark.parametrize("id", ["cup", "new"])
+def test_corrections_to_different_fields_that_arrive_together_all_hold(run, id):
+    changes = {"title": "Cup tie won", "body": "In extra time", "section": "Sport", "paywalled": True}
+
+    async def check(client):
+        posts = (client.post("/v1/articles", json=[{"id": id, name: value}]) for name, value in changes.items())
+        await asyncio.gather(*posts)
+        return (await client.get(f"/v1/articles/{id}")).json()["article"]
+
+    article = run(check)
+    assert article | changes == article

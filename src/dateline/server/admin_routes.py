@@ -23,6 +23,7 @@ from dateline.settings.experiments import Arm
 from dateline.settings.rules import Box
 from dateline.sources.entries import link
 from dateline.store import erasure, events
+from dateline.store.corrections import Correction, corrected
 
 
 async def _require_key(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
@@ -50,27 +51,27 @@ async def publish(request: Request) -> Response:
         if any(isinstance(sent := fault["input"], dict) and "article" in sent for fault in error.errors()):
             raise HTTPException(422, 'send only the inner "article", in a list: [{"id": ...}]') from None
         raise
-    # A correction must build on what a feed or another replica has only just stored.
+    # A story's names must be those that a feed or another replica has only just stored.
     await service.follower.level((await asyncio.to_thread(service.store.log.head)).editorial)
-    articles: dict[str, Article] = {}
+    corrections: dict[str, Correction] = {}
     for each in given:
-        article = _merged(service.site, each, articles, now)
-        articles[article.id] = article
-    await service.edit(*map(events.Published, articles.values()), author=_AUTHOR)
+        correction = _correction(service.site, each, corrections, now)
+        corrections[correction.event.article.id] = correction
+    await service.publish(corrections.values(), _AUTHOR)
     return JSON({"stored": len(given)})
 
 
-def _merged(site: Site, given: schemas.ArticleIn, earlier: Mapping[str, Article], now: datetime) -> Article:
+def _correction(site: Site, given: schemas.ArticleIn, earlier: Mapping[str, Correction], now: datetime) -> Correction:
     """The story as stored, or as `earlier` in the request, with what was sent. Only a date lifts an embargo."""
     sent = Article(**given.model_dump(exclude_none=True))
-    former, known = events.Published(sent).supersedes(site.directory), site.directory.find(sent.id)
-    id = known if known and not former else sent.id
-    stored = former or known
-    before = earlier.get(id) or (earlier.get(stored, site.engine.article(stored)) if stored else None)
-    if before is None:
-        return replace(sent, url=sent.url or (id if link(id) else None), published=sent.published or now)
-    changes = {name: getattr(sent, name) for name in given.model_fields_set - {"id", "published"}}
-    return replace(before, id=id, published=sent.published or before.published or now, **changes)
+    stored, id = events.Published(sent).story_in(site.directory)
+    names = given.model_fields_set - ({"id"} if sent.published else {"id", "published"})
+    before = base = site.engine.article(stored) if stored else None
+    if last := earlier.get(id) or earlier.get(stored or id):
+        before = last.event.article
+    story = corrected(before, sent, names, id) if before else replace(sent, url=sent.url or (id if link(id) else None))
+    event = events.Published(replace(story, published=story.published or now))
+    return Correction(event, base, {*names, *(last.insists_on if last else ())})
 
 
 @router.get("/v1/articles/{id:path}")

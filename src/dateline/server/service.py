@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from functools import partial
 
 from starlette.requests import Request
 
@@ -18,8 +19,9 @@ from dateline.server.site import Site
 from dateline.server.tallies import Tallies
 from dateline.server.translation import Translator
 from dateline.server.writer import Writer
+from dateline.store.corrections import Correction, Merger
 from dateline.store.events import Editorial
-from dateline.store.log import Batch
+from dateline.store.log import Batch, Head
 from dateline.store.site_store import Store
 
 _COUNT_SECONDS = 2.0
@@ -52,7 +54,14 @@ class Service:
 
     async def edit(self, *events: Editorial, author: str) -> None:
         """Store editorial events, and return when they hold for the next request to any worker."""
-        head = await self.writer.write(Batch().edit(events, author))
+        await self._take_effect(await self.writer.write(Batch().edit(events, author)))
+
+    async def publish(self, corrections: Iterable[Correction], author: str) -> None:
+        """As `edit`, for corrections that were made from `site` as it now stands."""
+        merger = Merger(self.store.log, self.site.editorial)
+        await self._take_effect(await self.writer.write(partial(merger.write, list(corrections), author)))
+
+    async def _take_effect(self, head: Head) -> None:
         self.follower.failure = None  # the database has just answered
         await self.follower.level(head.editorial)
         self.shared.editorial.value = max(self.shared.editorial.value, head.editorial)

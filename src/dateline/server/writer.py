@@ -1,6 +1,9 @@
 """Group commit: writes that arrive together share a transaction, and each is answered only after it."""
 
 import asyncio
+from collections.abc import Callable
+
+import sqlalchemy as sa
 
 from dateline.errors import StoreError
 from dateline.store.log import Batch, Head, Log
@@ -8,22 +11,28 @@ from dateline.store.log import Batch, Head, Log
 MOST_WAITING = 100_000
 _GATHER_SECONDS = 0.01
 
+Step = Callable[[sa.Connection], object]
+"""A write that must first read the store, within its transaction."""
+
 
 class Writer:
     """One transaction at a time, off the event loop."""
 
     def __init__(self, log: Log) -> None:
-        self._log, self._batch = log, Batch()
+        self._log, self._batch, self._steps = log, Batch(), list[Step]()
         self._committed: asyncio.Future[Head] | None = None
         self._task: asyncio.Task[None] | None = None
         self.failure: str | None = None
         """Why the last transaction failed, if it did."""
 
-    async def write(self, batch: Batch) -> Head:
-        """Returns once `batch` is on disk, or raises `StoreError`."""
-        if len(self._batch.traffic) + len(self._batch.editorial) > MOST_WAITING:
+    async def write(self, work: Batch | Step) -> Head:
+        """Returns once `work` is on disk, or raises `StoreError`."""
+        if len(self._batch.traffic) + len(self._batch.editorial) + len(self._steps) > MOST_WAITING:
             raise StoreError(f"over {MOST_WAITING:,} writes are waiting for the database; try again shortly")
-        self._batch.extend(batch)
+        if isinstance(work, Batch):
+            self._batch.extend(work)
+        else:
+            self._steps.append(work)
         if self._committed is None:
             self._committed = asyncio.get_running_loop().create_future()
         if self._task is None:
@@ -32,9 +41,10 @@ class Writer:
 
     async def _commit(self) -> None:
         while self._committed:
-            batch, committed, self._batch, self._committed = self._batch, self._committed, Batch(), None
+            batch, steps, committed = self._batch, self._steps, self._committed
+            self._batch, self._steps, self._committed = Batch(), [], None
             try:
-                committed.set_result((await asyncio.to_thread(self._log.append, batch))[0])
+                committed.set_result(await asyncio.to_thread(self._transaction, steps, batch))
                 self.failure = None
             except Exception as error:
                 committed.set_exception(error)
@@ -42,3 +52,9 @@ class Writer:
             if batch.traffic:
                 await asyncio.sleep(_GATHER_SECONDS)
         self._task = None
+
+    def _transaction(self, steps: list[Step], batch: Batch) -> Head:
+        with self._log.database.writing() as connection:
+            for step in steps:
+                step(connection)
+            return self._log.append_within(connection, batch)[0]

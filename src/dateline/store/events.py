@@ -33,6 +33,13 @@ class Published:
         former = directory.find(url) if url and directory.find(id) != id else None
         return former if former and is_address(former) else None
 
+    def story_in(self, directory: Directory) -> tuple[str | None, str]:
+        """The id under which this story is known, if it is, and the id under which it should be stored."""
+        if former := self.supersedes(directory):
+            return former, self.article.id
+        known = directory.find(self.article.id)
+        return known, known or self.article.id
+
 
 @dataclass(frozen=True, slots=True)
 class Withdrawn:

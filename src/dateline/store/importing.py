@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from dateline.sources.kinds import FEED_SUFFIXES, Kind, kind_of
 from dateline.sources.tables import Paths, find_files
 from dateline.sources.times import DateOrder, check_zone
 from dateline.sources.urls import ADDRESS
+from dateline.store.corrections import corrected, differences
 from dateline.store.events import Published, WasRead
 from dateline.store.log import Batch
 from dateline.store.overlap import overlap
@@ -122,10 +123,8 @@ def _from_file(stories: Stories, article: Article, is_flagged: bool) -> Publishe
         article = replace(article, url=(before and before.url) or article.id)
     if before is None:
         return Published(article)
-    given = {each.name: getattr(article, each.name) for each in fields(article) if each.name != "id"}
-    id = before.id if is_address(article.id) else article.id
-    given = {name: value for name, value in given.items() if value or (name == "paywalled" and is_flagged)}
-    return Published(replace(before, id=id, **given))
+    given = differences(None, article) | ({"paywalled"} if is_flagged else set())
+    return Published(corrected(before, article, given, before.id if is_address(article.id) else article.id))
 
 
 def _read_listing(path: Path, zone: str) -> Listing:

@@ -140,6 +140,11 @@ class Log:
                 connection.execute(statement, rows)
         return new, len(fresh)
 
+    def last_publications(self, connection: sa.Connection, after: int) -> Iterator[Entry]:
+        """Those past a position. None can follow them until the transaction ends."""
+        connection.execute(_LOCKED_HEAD)
+        return (Entry(*row) for row in connection.execute(_PUBLICATIONS, {"after": after, "most": 2**62}))
+
     def editorial(self, after: int = 0, most: int = PAGE) -> list[Entry]:
         """The next editorial entries."""
         return self._entries(_EDITORIAL, after=after, most=most)
@@ -198,6 +203,7 @@ _EDITORIAL, _TRAFFIC = (
     _page(table).where(table.c.position > sa.bindparam("after")).order_by(table.c.position)
     for table in (tables.editorial, tables.traffic)
 )
+_PUBLICATIONS = _EDITORIAL.where(tables.editorial.c.kind == "publication")
 _DECISIONS = (
     _page(tables.editorial)
     .where(tables.editorial.c.kind.in_([kind for kind in KINDS.values() if kind != "publication"]))

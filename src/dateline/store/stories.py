@@ -10,8 +10,9 @@ from dateline.records import LONGEST_LABEL, Article
 from dateline.sources.bots import not_a_story
 from dateline.sources.entries import Entry, line, link
 from dateline.sources.identity import Directory, is_address, story_key
+from dateline.store.corrections import Correction, Merger, corrected, differences
 from dateline.store.events import KINDS, Published
-from dateline.store.log import Batch, Log
+from dateline.store.log import Log
 
 UNDATED_AGE = timedelta(days=365)
 """The age of a sitemap's story that has no date anywhere, so that it cannot pass for news."""
@@ -19,7 +20,6 @@ UNDATED_AGE = timedelta(days=365)
 _AT_ONCE = 100
 _LONGEST_MADE_TITLE = 100
 _FILLED = ("title", "body", "url", "section", "places", "summary", "image")
-_FIELDS = (*_FILLED, "published", "paywalled")
 
 
 class Stories:
@@ -40,10 +40,9 @@ class Stories:
     def catch_up(self) -> None:
         for entry in self._log.all_editorial(self._position):
             if entry.kind == KINDS[Published]:
-                before = self._before(event := entry.event)
+                event = entry.event
                 is_sent = entry.author == "API" or (entry.author == "import" and not is_address(event.article.id))
-                self._note(event, is_sent=is_sent)
-                if before:
+                if before := self._note(event, is_sent=is_sent):
                     self._note_change(before, event.article, is_sent=is_sent)
             self._position = entry.position
 
@@ -54,12 +53,13 @@ class Stories:
         replaced = self._replaced.setdefault(after.id, set())
         replaced |= {_version(before), before.published}
         replaced -= {_version(after), after.published}
-        changed = {name: value for name in _FIELDS if (value := getattr(before, name)) != getattr(after, name)}
+        changed = {name: getattr(before, name) for name in differences(before, after)}
         overruled = self._overruled.pop(after.id, {})
         if overruled := changed | overruled if is_sent else {n: v for n, v in overruled.items() if n not in changed}:
             self._overruled[after.id] = overruled
 
-    def _note(self, event: Published, *, is_sent: bool = False) -> None:
+    def _note(self, event: Published, *, is_sent: bool = False) -> Article | None:
+        """Returns the version that the event replaces."""
         article, before = event.article, self._before(event)
         is_first = not (before and before.title) and (is_sent or not is_address(article.id))
         if is_first or (before and self.is_the_publisher_s(before)):
@@ -71,6 +71,7 @@ class Stories:
             self._overruled[article.id] = self._overruled.pop(former, {})
         self.articles[article.id] = article
         self.directory.add(article.id, event.names)
+        return before
 
     def find(self, *names: str | None) -> Article | None:
         """The story that the first known one of these ids, guids or addresses leads to."""
@@ -90,9 +91,11 @@ class Stories:
         return _version(version) in self._replaced.get(story.id, ())
 
     def publish(self, events: Iterable[Published], author: str) -> int:
-        """Store those that say something new, and return how many did. A new story with no date gets the present."""
-        self.catch_up()
-        count = self._write(list(self._news(events, datetime.now(UTC))), author)
+        """Store those that say something new, and return how many did. A new story with no date gets the present.
+
+        They give way in any field that someone else has changed since `catch_up`.
+        """
+        count = self._write([Correction(e, self._before(e)) for e in self._news(events, datetime.now(UTC))], author)
         self.catch_up()
         return count
 
@@ -100,9 +103,8 @@ class Stories:
         """Show these as published here, though the store has them only after `commit`. Undated ones stay undated,
         and no story goes back to a version or a date that it has had."""
         for event in self._news(map(self._without_reverting, events), None):
-            self._originals.setdefault(event.article.id, self.articles.get(event.article.id))
+            self._originals.setdefault(event.article.id, self._note(event))
             self._staged.append(event)
-            self._note(event)
 
     def _without_reverting(self, event: Published) -> Published:
         if (before := self._before(event)) is None:
@@ -119,9 +121,10 @@ class Stories:
             moved = event.names if event.article.url != self.articles.get(event.article.id, event.article).url else ()
             if event.aliases or self.articles.get(event.article.id, before) != before:
                 aliases[event.article.id] = (*aliases.get(event.article.id, ()), *(moved or event.aliases))
+        ends = [(self._originals[id], self.articles[id], names) for id, names in aliases.items() if id in self.articles]
         self._staged, self._originals = [], {}
         return self._write(
-            [Published(self.articles[id], names) for id, names in aliases.items() if id in self.articles], author
+            [Correction(Published(new, names), old, differences(old, new)) for old, new, names in ends], author
         )
 
     def _news(self, events: Iterable[Published], now: datetime | None) -> Iterator[Published]:
@@ -132,10 +135,12 @@ class Stories:
             if event.article != before or self.unclaimed(*event.aliases):
                 yield event
 
-    def _write(self, events: Sequence[Published], author: str) -> int:
-        for start in range(0, len(events), _AT_ONCE):
-            self._log.append(Batch().edit(events[start : start + _AT_ONCE], author))
-        return len(events)
+    def _write(self, corrections: Sequence[Correction], author: str) -> int:
+        merger = Merger(self._log, self._position)
+        for start in range(0, len(corrections), _AT_ONCE):
+            with self._log.database.writing() as connection:
+                merger.write(corrections[start : start + _AT_ONCE], author, connection)
+        return len(corrections)
 
     def match(self, entry: Entry, feed: str, listed: Collection[str]) -> Article | None:
         """The story that an entry is of. `listed` has the ids of those that its feed lists by a known address."""
@@ -178,9 +183,7 @@ class Stories:
         # Only what the entry itself has changed may undo the publisher's correction.
         old = replace(story, **self._overruled.get(story.id, {}))
         new = self._as_listed(old, entry)
-        return replace(
-            story, **{name: value for name in _FIELDS if (value := getattr(new, name)) != getattr(old, name)}
-        )
+        return corrected(story, new, differences(old, new), story.id)
 
     def _as_listed(self, story: Article, entry: Entry) -> Article:
         is_embargoed = story.published is None or story.published > datetime.now(UTC)
