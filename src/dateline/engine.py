@@ -278,6 +278,12 @@ class Engine:
         with self._lock:
             return [site.name for site in self._near.geotags.sites(self._known([id])[0])]
 
+    def is_about(self, id: str, place: Location) -> bool:
+        """Whether a place is among those of an article, and is not a namesake of one."""
+        with self._lock:
+            key, rows = self._near.register.site(checked_location(place)).key, self._catalogue.rows([id])
+            return any(site.key == key for row in rows for site in self._near.geotags.sites(row))
+
     def location_of(self, id: str) -> str | None:
         """The one place that a story is set in, a town if it has one, in a form that `near` takes."""
         with self._lock:

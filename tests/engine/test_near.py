@@ -153,10 +153,18 @@ def test_tags_teach_which_words_place_a_story_that_names_no_town(planted, low, h
     assert low <= np.mean(right) <= high
 
 
-def test_a_towns_box_never_tells_what_its_only_reader_read():
+@pytest.mark.parametrize("town", ["Inverness", "Ward 7"])
+def test_a_towns_box_never_tells_what_its_only_reader_read(town):
     engine = site()
-    engine.observe([Read("one", "london", NOON, "Inverness")])
-    assert engine.near("Inverness", now=NOON) == []
-    assert told(engine.near("Inverness", among=["london"], now=NOON)) == [("london", "No clear link to Inverness")]
-    engine.observe([Read("two", "london", NOON, "Inverness")])
-    assert told(engine.near("Inverness", now=NOON)) == [("london", "Read in Inverness")]
+    engine.observe([Read("one", "london", NOON, town)])
+    assert engine.near(town, now=NOON) == []
+    assert told(engine.near(town, among=["london"], now=NOON)) == [("london", f"No clear link to {town}")]
+    engine.observe([Read("two", "london", NOON, town)])
+    assert told(engine.near(town, now=NOON)) == [("london", f"Read in {town}")]
+
+
+def test_a_story_is_about_its_own_town_and_not_about_a_namesake():
+    engine = Engine()
+    engine.publish([Article("a", "Fair opens", places=["Portland, Maine"]), Article("b", "Vote", places=["Ward 7"])])
+    assert [engine.is_about("a", place) for place in ("portland, ME", "Portland, Oregon")] == [True, False]
+    assert [engine.is_about(id, "ward  7") for id in ("a", "b", "unknown")] == [False, True, False]

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from urllib.parse import unquote_plus
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
 
 from dateline.errors import NotTrainedError
 from dateline.records import Recommendation
 from dateline.server.clients import Client
 from dateline.server.gate import JSON
-from dateline.server.schemas import MOST_ITEMS, Answer, Asking, Name, query_openapi
+from dateline.server.repeats import not_to_repeat
+from dateline.server.schemas import Answer, Asking, AskingNear, query_openapi
 from dateline.server.service import Service, client_of, service_of
 from dateline.server.site import Site, alias
 from dateline.settings.experiments import CONTROL, Arm
@@ -24,14 +24,6 @@ router = APIRouter(tags=["Boxes"])
 _NOT_FOR_NEAR = ("reader", "serendipity", "device", "referrer")
 _HOST = re.compile(r"[\w-]+://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
 _Query = TypeVar("_Query", bound=Asking)
-
-
-class AskingNear(Asking):
-    """The query of Near you."""
-
-    shown: list[Name] = Field(
-        [], max_length=MOST_ITEMS, description="As `exclude`, but the place's own stories stay if it has too few more."
-    )
 
 
 @router.get("/v1/recommendations", response_model=Answer, openapi_extra=query_openapi(Asking))
@@ -88,19 +80,16 @@ def _asking(request: Request, model: type[_Query]) -> _Query:
 
 
 def _with_few_repeats(service: Service, client: Client, query: AskingNear, usual: Arm, place: str) -> Asking:
-    """Exclude what is shown, but for those of the place's own stories that the box needs. It is so for every arm."""
-    site, engine = service.site, service.site.engine
-    town = (known.name if (known := engine.place(place)) else place).casefold()
+    """The usual model decides what may repeat, so that it is the same for every arm."""
 
-    def is_local(id: str) -> bool:
-        return engine.article(id) is not None and town in map(str.casefold, engine.places_of(id))
+    def excluding(ids: list[str]) -> Asking:
+        return query.model_copy(update={"exclude": query.exclude + ids})
 
-    def keeping(names: list[str]) -> Asking:
-        return query.model_copy(update={"exclude": query.exclude + [n for n in query.shown if n not in names]})
+    def without(ids: list[str]) -> list[Recommendation]:
+        return _list(service, client, excluding(ids), "near", usual, place)
 
-    local = [name for name in query.shown if name and is_local(site.id_of(name))]
-    others = _list(service, client, keeping([]), "near", usual, place) if local else []
-    return keeping(local[: query.k - sum(is_local(item.article.id) for item in others)])
+    shown = [service.site.id_of(name) for name in query.shown if name]
+    return excluding(not_to_repeat(service.site.engine, place, shown, query.k, without))
 
 
 def _places(service: Service, client: Client, asking: Asking, box: Box) -> Iterator[tuple[str, str | None]]:

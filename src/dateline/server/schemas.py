@@ -125,6 +125,14 @@ class Asking(BaseModel):
     referrer: Name = ""
 
 
+class AskingNear(Asking):
+    """The query of Near you."""
+
+    shown: list[Name] = Field(
+        [], max_length=MOST_ITEMS, description="As `exclude`, but the place's own stories stay if it has too few more."
+    )
+
+
 class RulesIn(Exact):
     """Only the fields that are sent change. Null lifts a limit."""
 

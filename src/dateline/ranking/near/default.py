@@ -54,7 +54,7 @@ class DefaultNear:
         reasons = ties.reasons(site, rows, query.time)
         if all(reasons):
             return list(filter(None, reasons))
-        read = ties.reads(site, rows, query.time).counts >= (SEVERAL if site.place else 1e-6)
+        read = ties.reads(site, rows, query.time).counts >= SEVERAL
         worded = set(ties.by_words(site, rows).tolist())
         return [
             reason

@@ -57,8 +57,8 @@ class Ties:
         return LocalReads(there[:-1], *_compare(there, self._activity.trends.column("reads 2 d", rows, time)))
 
     def by_reads(self, site: Site, reads: LocalReads) -> Floats:
-        """The closeness that reads give. A label has no geography, so all that is read there counts."""
-        return np.float32(_READ_WORTH) * (reads.marked if site.place else np.minimum(reads.counts, 1))
+        """The closeness that reads give. A label has no geography, so whatever several read there counts."""
+        return np.float32(_READ_WORTH) * (reads.marked if site.place else reads.counts >= SEVERAL)
 
     def reasons(self, site: Site, rows: Rows, time: float) -> Sequence[str | None]:
         """Each article's tie by its setting or its readers, or None."""

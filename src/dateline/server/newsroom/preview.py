@@ -13,6 +13,7 @@ from dateline.server import editing
 from dateline.server.newsroom import forms, stories
 from dateline.server.newsroom.pages import guarded, render, sentence
 from dateline.server.newsroom.stories import Story
+from dateline.server.repeats import not_to_repeat
 from dateline.server.service import Service, service_of
 from dateline.settings.rules import Box
 
@@ -61,7 +62,7 @@ async def page(request: Request) -> Response:
     explained = engine.explain(ids, place or None, k=_LENGTH, serendipity=dial / 100, model=_model(service, "next"))
     lists: dict[str, Sequence[Recommendation]] = {
         "next": explained,
-        "near": engine.near(where, _LENGTH, model=_model(service, "near"), exclude=ids) if where else [],
+        "near": _near(service, where, ids, explained) if where else [],
         "most-read": engine.recommend(ids, place or None, k=_LENGTH, model="most-read"),
     }
 
@@ -84,6 +85,16 @@ async def page(request: Request) -> Response:
         suggestions=suggestions,
         link=link,
     )
+
+
+def _near(service: Service, place: str, history: list[str], beside: Sequence[Recommendation]) -> list[Recommendation]:
+    """As on a page, where Near you is filled after Read next."""
+    engine, shown = service.site.engine, [item.article.id for item in beside]
+
+    def without(ids: list[str]) -> list[Recommendation]:
+        return engine.near(place, _LENGTH, model=_model(service, "near"), exclude=history + ids)
+
+    return without(not_to_repeat(engine, place, shown, _LENGTH, without))
 
 
 def _model(service: Service, box: Box) -> str:
