@@ -24,8 +24,7 @@ NETWORK_ADDRESS = (
 """Finds an IPv4 or IPv6 address in a label."""
 _DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?"
 _FINE_DEGREES = r"[+-]?\d{1,3}[.,]\d{2,}"
-_OWN_PLACE = re.compile(r"site:[^@]+@-?\d+\.\d\d,-?\d+\.\d\d")
-"""The id of one of a site's neighbourhoods. Its degrees are the neighbourhood's, not a reader's."""
+_NEIGHBOURHOOD_ID = re.compile(r"site:[^@]+@-?\d+\.\d\d,-?\d+\.\d\d")
 _POSITION = re.compile(
     rf"^\W*?({_DEGREES})\s*,\s*({_DEGREES})\W*$"
     rf"|(?<![\d.])({_FINE_DEGREES})(?![\d.])\D*?({_FINE_DEGREES})"
@@ -152,6 +151,11 @@ def checked_location(value: object) -> Location:
     raise InputError(f"the place {value!r:.60} is not a name, or a latitude and a longitude in degrees")
 
 
+def neighbourhood_id(name: str, latitude: float, longitude: float) -> str:
+    """The id of one of a site's own places. Its degrees tell it from another Old Town, and are not a reader's."""
+    return f"site:{name}@{latitude:.2f},{longitude:.2f}"
+
+
 def parse_location(text: str) -> Location | None:
     """The latitude and longitude that `text` spells, or else `text` as a label.
 
@@ -160,11 +164,11 @@ def parse_location(text: str) -> Location | None:
 
     >>> [parse_location(text) for text in ("53.9, -1.7", "(53,905; -1,691)", "region-20", "POINT(-1.691 53.905)")]
     [(53.9, -1.7), (53.905, -1.691), 'region-20', None]
-    >>> parse_location("site:little wood@53.87,-1.50")
+    >>> parse_location(neighbourhood_id("little wood", 53.871, -1.5))
     'site:little wood@53.87,-1.50'
     """
     found = ("." in text or "," in text) and _POSITION.search(text.replace("\N{MINUS SIGN}", "-"))
-    if not found or _OWN_PLACE.fullmatch(text):
+    if not found or _NEIGHBOURHOOD_ID.fullmatch(text):
         return text
     match [float(number.replace(",", ".")) for number in found.groups() if number]:
         case [north, east] if abs(north) <= 90 and abs(east) <= 180 and not any(map(str.isalpha, text)):

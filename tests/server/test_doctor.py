@@ -9,7 +9,7 @@ from dateline import Article, InputError
 from dateline.cli import app
 from dateline.server.config import Config
 from dateline.server.health import examine
-from dateline.server.keeper import Keeper
+from dateline.server.keeper import Keeper, note_stop
 from dateline.store.events import ExperimentEnded, Published
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
@@ -56,7 +56,7 @@ def test_an_experiment_that_has_ended_is_not_stalled(store):
 
 
 def test_a_feed_that_was_given_up_is_not_stale_for_ever(store):
-    keeper = Keeper(store, Config(), None, "")
+    keeper = Keeper(store, Config(), None)
     store.notes.put("leader", keeper._name)
     keeper.lead()
     keeper.poll()
@@ -74,11 +74,11 @@ def test_a_clean_stop_shows_at_once(serve):
 
 
 def test_only_the_leaders_stop_counts_and_only_until_the_lease_is_renewed(store):
-    keeper = Keeper(store, Config(), None, "")
-    keeper.note_stop()
+    keeper = Keeper(store, Config(), None)
+    note_stop(store, Config())
     assert faults(store) == ""
     store.notes.put("leader", keeper._name)
-    keeper.note_stop()
+    note_stop(store, Config())
     assert "Server: Not running" in faults(store)
     keeper.lead()
     assert faults(store) == ""

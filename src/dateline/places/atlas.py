@@ -12,6 +12,7 @@ from dateline.places.distance import kilometres
 from dateline.places.gazetteer import Gazetteer, gazetteer
 from dateline.places.names import fold
 from dateline.places.place import MOST_BEGUN, Place, Sense
+from dateline.records import neighbourhood_id
 from dateline.settings.places import Neighbourhood
 
 # A site's own name weighs as much as a large town, and far more than any namesake.
@@ -88,8 +89,8 @@ class Atlas:
         return {place.id: place for place in self._places}
 
     def _placed(self, item: Neighbourhood) -> Place:
-        """A neighbourhood lies in the areas of its nearest town. Its position tells it from another Old Town."""
-        identity = f"site:{fold(item.name)}@{item.latitude:.2f},{item.longitude:.2f}"
+        """A neighbourhood lies in the areas of its nearest town."""
+        identity = neighbourhood_id(fold(item.name), item.latitude, item.longitude)
         town = self.world.nearest(item.latitude, item.longitude)
         areas = (town.country, town.region, town.within) if town else (None, None, ())
         return Place(identity, item.name, item.latitude, item.longitude, "neighbourhood", 0, *areas)

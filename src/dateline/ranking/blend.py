@@ -16,8 +16,8 @@ _ANCHORS_WORTH, _HEAVIEST_ANCHOR = 1_500, 0.25
 _WEIGHTS, _AVERAGE, _MOMENTUM, _SQUARES = range(4)
 
 
-class Blend:
-    """score = w·x + v·relu(Ux + b), trained with Adam.
+class _Network:
+    """score = w·x + v·relu(Ux + b).
 
     It starts as the linear `prior`, so it is sensible before the first read, and the hidden layer earns its part as
     lessons come. Scores come from a running average of the weights, which smooths out the noise of single steps.
@@ -46,6 +46,10 @@ class Blend:
         parts: Floats = gaps * (linear[:-2, None] + hidden[:, :-2].T @ (hidden[:, -1:] * passed))
         return parts
 
+
+class Blend(_Network):
+    """For a few figures: a step of Adam for each lesson."""
+
     def learn(self, signals: Floats, chosen: int, weight: float) -> None:
         """Learn that of the columns of `signals`, the reader took `chosen`: a softmax loss."""
         units, scores = _forward(self._state[_WEIGHTS], signals)
@@ -65,8 +69,8 @@ class Blend:
         _adam(self._state, _gradient(self._state[_WEIGHTS], signals, units, errors), self.lessons, rate, pace)
 
 
-class BatchedBlend(Blend):
-    """For many figures that move together: a step of `Soap` for each few lessons, in place of Adam's for each.
+class BatchedBlend(_Network):
+    """For many figures that move together: a step of `Soap` for each few lessons.
 
     Each step also goes over old lessons, since a small site has few. Lest it learn those by heart, the weights are
     drawn to an anchor, less and less as the lessons add up. The anchor is the prior with its heavy weights cut: those

@@ -14,6 +14,7 @@ from pathlib import Path
 from dateline.errors import StoreError
 from dateline.server import processes
 from dateline.server.config import Config
+from dateline.server.recipe import recipe
 from dateline.server.shared import Shared
 from dateline.store.erasure import expire
 from dateline.store.site_store import Store
@@ -28,12 +29,12 @@ _MUCH_TRAFFIC, _MUCH_NEWS = 100_000, 1.25
 _log = logging.getLogger("dateline")
 
 
-def keep(folder: Path, config: Config, shared: Shared, recipe: str) -> None:
+def keep(folder: Path, config: Config, shared: Shared) -> None:
     """Run until stopped."""
     from dateline.places.gazetteer import gazetteer
 
     with Store(folder, config.database_url) as store:
-        keeper = Keeper(store, config, shared, recipe)
+        keeper = Keeper(store, config, shared)
         keeper.lead()
         for chore in (keeper.poll, keeper.expire):
             threading.Thread(target=_repeat, args=(chore,), daemon=True).start()
@@ -42,21 +43,26 @@ def keep(folder: Path, config: Config, shared: Shared, recipe: str) -> None:
         _repeat(keeper.tick)
 
 
+def note_stop(store: Store, config: Config) -> None:
+    """If this server holds the lease, say that its latest renewal is no sign of life."""
+    if (lease := store.notes.get("leader")) and lease.value == _name(store, config):
+        store.notes.put("stopped", lease.time.isoformat())
+
+
+def _name(store: Store, config: Config) -> str:
+    """A server that restarts has the same name, and so leads again at once."""
+    where = f"{socket.gethostname()} {store.folder.resolve()} {config.port * store.database.is_shared}"
+    return hashlib.sha256(os.fsencode(where)).hexdigest()[:12]
+
+
 class Keeper:
     """Each chore does what is due, and returns the seconds until it should be called again."""
 
-    def __init__(self, store: Store, config: Config, shared: Shared, recipe: str) -> None:
-        self._store, self._config, self._shared, self._code_and_settings = store, config, shared, recipe
-        # A server that restarts has the same name, and so leads again at once.
-        where = f"{socket.gethostname()} {store.folder.resolve()} {config.port * store.database.is_shared}"
-        self._name = hashlib.sha256(os.fsencode(where)).hexdigest()[:12]
+    def __init__(self, store: Store, config: Config, shared: Shared) -> None:
+        self._store, self._config, self._shared, self._name = store, config, shared, _name(store, config)
         self._led_at = self._trained_at = -float("inf")
         self._trainer: BaseProcess | None = None
         self._poll: Callable[[], float] | None = None
-
-    @property
-    def _recipe(self) -> str:
-        return self._code_and_settings + self._config.concepts_digest()
 
     @property
     def _leads(self) -> bool:
@@ -69,11 +75,6 @@ class Keeper:
                 _log.info("This replica now leads: it polls the feeds and trains")
             self._led_at = asked
 
-    def note_stop(self) -> None:
-        """If this server holds the lease, say that its latest renewal is no sign of life."""
-        if (lease := self._store.notes.get("leader")) and lease.value == self._name:
-            self._store.notes.put("stopped", lease.time.isoformat())
-
     def tick(self) -> float:
         snapshots = Snapshots(self._store)
         snapshots.sweep()
@@ -81,7 +82,7 @@ class Keeper:
         if self._trainer and self._trainer.is_alive():
             self._trained_at = time.monotonic()
         elif not self._leads:
-            snapshots.fetch(self._recipe)
+            snapshots.fetch(recipe(self._config))
         elif self._shared.started.value and self._training_is_due():
             self._trainer, self._trained_at = (
                 processes.spawn(_train, self._store.folder, self._config),
@@ -100,7 +101,7 @@ class Keeper:
         rest = interval if failed else min(interval, _SHORTEST_REST_SECONDS)
         if not (head.editorial or head.traffic) or time.monotonic() - self._trained_at < rest:
             return False
-        if not (self._trainer and note and snapshot and snapshot.recipe == self._recipe):
+        if not (self._trainer and note and snapshot and snapshot.recipe == recipe(self._config)):
             return True
         editorial, traffic = note.value["editorial"], note.value["traffic"]
         if head.editorial > _MUCH_NEWS * editorial or head.traffic > min(2 * traffic + 100, traffic + _MUCH_TRAFFIC):

@@ -16,8 +16,7 @@ from dateline.errors import DatelineError, InputError
 from dateline.ranking import near, read_next
 from dateline.server import processes
 from dateline.server.config import KEY_FILE, Config, with_key
-from dateline.server.keeper import Keeper, keep
-from dateline.server.recovery import recipe
+from dateline.server.keeper import keep, note_stop
 from dateline.server.shared import Shared
 from dateline.server.translation import Translator
 from dateline.store.site_store import Store
@@ -42,7 +41,7 @@ def serve(folder: Path, config: Config, *pages: Any, key_is: str = "") -> None:
         address = f"http://{f'[{config.host}]' if ':' in config.host else config.host}:{config.port}"
         _log.info("Starting. The newsroom is at %s/newsroom and the admin key is %s", address, key_is)
         _log.info('Paste this into your pages: <script src="%s/widget.js" async></script>', address)
-        starters = [partial(processes.spawn, keep, folder, config, shared, recipe(config))]
+        starters = [partial(processes.spawn, keep, folder, config, shared)]
         starters += [
             partial(processes.spawn, _work, folder, config, shared, listener, n) for n in range(1, config.workers)
         ]
@@ -58,7 +57,7 @@ def serve(folder: Path, config: Config, *pages: Any, key_is: str = "") -> None:
             watcher.join()
             processes.stop(*children)
             with suppress(DatelineError, OSError), Store(folder, config.database_url, create=False) as store:
-                Keeper(store, config, shared, recipe(config)).note_stop()
+                note_stop(store, config)
 
 
 def _check(config: Config) -> None:

@@ -25,7 +25,7 @@ from dateline.sources.trackers import FLATTENED
 from dateline.sources.urls import host, one_name, other_pages, without_tracking
 from dateline.sources.visits import (
     FINGERPRINT,
-    NAMELESS,
+    TOLD_SESSION,
     fingerprints,
     repeats,
     visit_starts,
@@ -99,10 +99,9 @@ class ClickLog:
 def as_reads(frame: pl.DataFrame, *, readers: bool = True, blanks: bool = True) -> list[Read]:
     """Rows of a `ClickLog`'s frame as reads. Without `blanks`, a context has only the labels that are given."""
     labels = context_columns(frame)
-    named = pl.when(~pl.col("session").str.starts_with(NAMELESS)).then("session")
     trail = (pl.col(name) if name in frame else pl.lit(None).alias(name) for name in TRAIL)
     # Polars would give each time a ZoneInfo, which is slower both to make and to use than the built-in UTC.
-    rows = frame.select(pl.col("time").dt.epoch("us") / 1e6, named, *READ_COLUMNS[2:], *trail, *labels).iter_rows()
+    rows = frame.select(pl.col("time").dt.epoch("us") / 1e6, TOLD_SESSION, *READ_COLUMNS[2:], *trail, *labels)
     return [
         Read(
             session,
@@ -116,7 +115,7 @@ def as_reads(frame: pl.DataFrame, *, readers: bool = True, blanks: bool = True) 
             via,
             previous,
         )
-        for seconds, session, article, _, place, north, east, reader, via, previous, *context in rows
+        for seconds, session, article, _, place, north, east, reader, via, previous, *context in rows.iter_rows()
     ]
 
 
@@ -158,7 +157,6 @@ def read_clicks(
     rows = left_out.where(rows, "no article", pl.col("article").is_null())
     rows = left_out.where(rows, "no time", pl.col("time").is_null())
     rows = left_out.where(rows, "impossible time", _impossible(pl.col("time")))
-    rows = left_out.where(rows, "overlong label", pl.any_horizontal(pl.col(pl.String).str.len_chars() > LONGEST_LABEL))
     known = known or Directory()
     rows = left_out.each(rows, other_pages(rows["article"], known))
     if not rows["time"].is_sorted():
@@ -246,6 +244,8 @@ def _read(reading: _Reading, batch: tuple[int, list[Path]]) -> _Part:
     rows = left_out.where(rows, "crawler", pl.lit(crawlers(rows["agent"])))
     rows = left_out.where(rows, "error", pl.col("status").str.contains(r"^[45]\d\d$"))
     rows = without_network_addresses(_typed(Table(rows, files), reading))
+    lengths = pl.col(pl.String).exclude("event", _WRITTEN_TIME).str.len_chars()
+    rows = left_out.where(rows, "overlong label", pl.any_horizontal(lengths > LONGEST_LABEL))
     rows = rows.with_columns(pl.col(FILE) + first, pl.lit(None, pl.Int64).alias(FINGERPRINT))
     # The fingerprints that the rest of the log cannot change. Unless they are to last, only those that name a visit.
     wanted = rows["time"].is_not_null() & (rows["session"].is_not_null() | rows["reader"].is_not_null())

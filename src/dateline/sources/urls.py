@@ -34,6 +34,8 @@ def without_tracking(ids: pl.Series) -> pl.Series:
 def other_pages(ids: pl.Series, known: Directory) -> pl.Series:
     """For each id, why it is not a story, or null. A whole log shows more of that than one address does."""
     names = [name for name in _addresses(ids) if not known.find(name, loosely=True)]
+    if not names:
+        return pl.repeat(None, len(ids), dtype=pl.String, eager=True)
     reasons = {name: reason for name in names if (reason := not_a_story(name, guess=False))}
     rest = {name: story_key(name) for name in names if name not in reasons}
     short = {key for name, key in rest.items() if not_a_story(name)}

@@ -15,8 +15,10 @@ from dateline.workers import Workers
 
 IDLE = timedelta(minutes=30)
 FINGERPRINT = "#fingerprint"
-NAMELESS = "#read-"
-"""Begins the session of a read that nothing ties to another. An engine is told of no session, as on a live site."""
+_NAMELESS = "#read-"
+"""Begins the session of a read that nothing ties to another."""
+TOLD_SESSION = pl.when(~pl.col("session").str.starts_with(_NAMELESS)).then("session")
+"""The session that an engine is told of, which for such a read is none, as on a live site."""
 _AT_ONCE = 100_000
 
 
@@ -103,7 +105,7 @@ def with_sessions(rows: pl.DataFrame, workers: Workers, *, lasting: bool) -> pl.
         begins = starts == pl.int_range(len(rows), eager=True)
         numbers = fingerprints(rows, begins, workers).filter(begins).reinterpret(signed=False)
         is_nameless = (rows["reader"].is_null() & rows[CLIENT].is_null()).filter(begins)
-        names = pl.Series(["#visit-", NAMELESS]).gather(is_nameless.cast(pl.UInt8)) + numbers.cast(pl.String)
+        names = pl.Series(["#visit-", _NAMELESS]).gather(is_nameless.cast(pl.UInt8)) + numbers.cast(pl.String)
         named = named.fill_null(names.gather((begins.cum_sum() - 1).gather(starts)))
     return rows.with_columns(named.str.tail(LONGEST_LABEL))
 

@@ -6,7 +6,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from dateline.sources.identity import Directory, story_key
-from dateline.sources.visits import IDLE, NAMELESS
+from dateline.sources.visits import IDLE, TOLD_SESSION
 from dateline.store.events import KINDS, WasRead
 from dateline.store.site_store import Store
 from dateline.store.tables import micros, traffic
@@ -27,8 +27,7 @@ def overlap(store: Store, reads: pl.DataFrame, known: Directory, *, beacon: bool
     none = pl.repeat(False, len(reads), dtype=pl.Boolean, eager=True)
     if stored.is_empty():
         return none, none
-    named = pl.when(~pl.col("session").str.starts_with(NAMELESS)).then("session")
-    given = reads.select(pl.col("time").dt.epoch("us"), "article", named).with_row_index()
+    given = reads.select(pl.col("time").dt.epoch("us"), "article", TOLD_SESSION).with_row_index()
     given, stored, on = _comparable(given, known), _comparable(stored, known), [*_SAME, "repeat"]
     same = given.join(stored, on, "semi", nulls_equal=True)["index"]
     rest, heard = given.join(stored, on, "anti", nulls_equal=True), stored.join(given, on, "anti", nulls_equal=True)
