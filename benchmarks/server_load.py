@@ -14,6 +14,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from urllib.parse import urlencode
@@ -47,8 +48,8 @@ def wrk(server, paths, seconds):
     return float(re.search(r"Requests/sec:\s*([\d.]+)", output)[1])
 
 
-def paced(server, paths, rate, seconds):
-    """Milliseconds from when each request was due until its answer."""
+def paced(server, paths, rate, seconds, until=lambda: True):
+    """Milliseconds from when each request was due until its answer. It goes on `seconds` at a time `until` a sign."""
     latencies, idle = [], []
 
     async def ask(path, due):
@@ -62,7 +63,9 @@ def paced(server, paths, rate, seconds):
 
     async def run():
         due, draws, asking = time.perf_counter(), random.Random(0), set()
-        for n in range(int(rate * seconds)):
+        for n in count():
+            if n and n % int(rate * seconds) == 0 and until():
+                break
             due += draws.expovariate(rate)
             if (wait := due - time.perf_counter()) > 0:
                 await asyncio.sleep(wait)
@@ -116,15 +119,19 @@ def main():
     arguments = options.parse_args()
     reads, seconds = reads_of(arguments.reads).tail(20_000), arguments.seconds
     paths = queries(reads.tail(5_000), "recommendations")
-    # The trainer runs at every start that has no fresh snapshot, and then rests for the default 15 minutes.
+    # The trainer runs at every start, and then rests for the default 15 minutes.
     server = Server(arguments.folder, settings="# defaults\n")
-    rounds = server.start(seconds=3_600).log.count("Trained")
+    untrained = (snapshot := arguments.folder / "snapshot.zip").read_bytes()
+    server.start(seconds=3_600)
+
+    def is_swapped():
+        assert "Trained nothing new" not in server.log, "the site is trained already; run server_store.py again"
+        return "Now serving" in server.log and "Surveyed" in server.log
+
     try:
         with reads_arriving(server, reads):
             rate = wrk(server, paths, 2)
-            print(f"while the trainer runs, at {rate / 2:,.0f} a second:", paced(server, paths, rate / 2, seconds))
-            assert server.log.count("Surveyed") == 0, "the trainer ended too soon to be measured; give fewer --seconds"
-            eventually(lambda: server.log.count("Trained") > rounds and "Surveyed" in server.log, 600)
+            print(f"through a retraining, at {rate / 2:,.0f} a second:", paced(server, paths, rate / 2, 2, is_swapped))
             time.sleep(10)
             empty, rate = wrk(server, ["/healthz"], seconds), wrk(server, paths, seconds)
             print(f"/healthz {empty:,.0f} a second; /v1/recommendations {rate:,.0f} ({rate / empty:.2f} of that)")
@@ -133,6 +140,7 @@ def main():
         print(f"a read to its effect: {max(effect_of_a_read(server) for _ in range(10)):.2f} s at worst, of 10")
     finally:
         server.kill()
+        snapshot.write_bytes(untrained)  # so that the next run has as much to train
 
 
 if __name__ == "__main__":

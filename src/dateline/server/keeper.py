@@ -84,10 +84,9 @@ class Keeper:
         elif not self._leads:
             snapshots.fetch(recipe(self._config))
         elif self._shared.started.value and self._training_is_due():
-            self._trainer, self._trained_at = (
-                processes.spawn(_train, self._store.folder, self._config),
-                time.monotonic(),
-            )
+            self._trainer = processes.spawn(_train, self._store.folder, self._config)
+            self._trained_at = time.monotonic()
+            processes.give_way(self._trainer)
         return _TICK_SECONDS
 
     def _training_is_due(self) -> bool:
@@ -130,8 +129,6 @@ class Keeper:
 
 
 def _train(folder: Path, config: Config) -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)
     from threadpoolctl import threadpool_limits
 
     from dateline.server.trainer import train

@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -24,6 +25,13 @@ def spawn(job: Callable[..., None], *arguments: Any) -> BaseProcess:
     process = multiprocessing.get_context("spawn").Process(target=_run, args=(job, arguments))
     process.start()
     return process
+
+
+def give_way(process: BaseProcess) -> None:
+    """Lower a child's priority. It cannot do this itself until a second of imports is over."""
+    if hasattr(os, "setpriority") and process.pid:
+        with suppress(OSError):  # it has ended, or stands lower already
+            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
 
 
 def stop(*processes: BaseProcess, seconds: float = 30) -> None:
