@@ -117,3 +117,20 @@ def test_a_store_of_every_format_opens_whole(name, tmp_path, caplog):
     assert (list(site.withdrawn), list(site.embargoes), site.id_of("guid")) == (["b"], ["c"], "a")
     assert (site.engine.rules.most_per_section, site.engine.rules.pins[0].box) == (2, "near")
     assert (site.trials["e"].experiment.arms[1].serendipity, site.running) == (0.5, {})
+
+
+@pytest.mark.parametrize("early", [True, False])
+@pytest.mark.parametrize("name", ["1", URL])
+@pytest.mark.parametrize("is_takedown", [True, False])
+def test_a_decision_holds_for_every_id_under_which_its_page_is_published(follow, is_takedown, name, early):
+    decision = events.Withdrawn(name) if is_takedown else events.Embargoed(name, LATER)
+    reissue = story("2", f"{URL}/?utm_source=x")
+    assert most_read(follow(story("1", URL), *([decision, reissue] if early else [reissue, decision]))) == []
+    site = follow(events.Restored(name) if is_takedown else events.Embargoed(name, None))
+    assert set(most_read(site)) == {"1", "2"}
+
+
+def test_a_takedown_spares_a_story_that_has_left_the_page_and_another_post_of_a_live_blog(follow):
+    site = follow(story("moved", URL), story("moved"), story("post", f"{URL}#post-2"), story("1", URL))
+    assert set(most_read(follow(events.Withdrawn("1")))) == {"moved", "post"}
+    assert list(site.withdrawn) == ["1"]

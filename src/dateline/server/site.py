@@ -61,6 +61,8 @@ class Site:
         self._longer_names: dict[str, set[str]] = {}
         """Those of the names that have a query, by each key that they could be a longer spelling of."""
         self._named_by_rules: set[str] = set()
+        self._at_page: dict[str, tuple[str, ...]] = {}
+        """The stories that link to each page. A system that reissues its ids leaves more than one."""
 
     def id_of(self, name: str) -> str:
         """The engine's id for an id or an address."""
@@ -139,13 +141,17 @@ class Site:
                 id = self.directory.find(event.id, loosely=True)
                 if id is None:
                     self._keep_for_later(event, time)
-                self._decide(event, id or event.id, time)
+                twins = () if isinstance(event, events.Pinned) else self._at_page.get(self._page(id))
+                for each in twins or [id or event.id]:
+                    self._decide(event, each, time)
 
     def _publish(self, event: events.Published, time: datetime) -> None:
         engine, id = self.engine, event.article.id
         keys = [story_key(name) for name in (id, *event.names)]
         keys += [f"//{key[2:].removeprefix(key.split('/')[2].partition('?')[0])}" for key in keys if key[:2] == "//"]
-        if former := event.supersedes(self.directory):
+        former = event.supersedes(self.directory)
+        pages = {name: self._page(name) for name in (id, former) if name}
+        if former:
             self.directory.rename(former, id)
             self._carry_over(former, id)
         elif self.directory.find(id) != id:
@@ -163,6 +169,30 @@ class Site:
             self.set_default_rules(self._default_rules)
         engine.publish([event.article], now=time)
         self._home = None
+        self._note_page(id, pages)
+
+    def _note_page(self, id: str, before: dict[str, str]) -> None:
+        """`before` has the page that the story had under each of its ids. What holds at a new page holds for it too."""
+        page = self._page(id)
+        for name, left in before.items():
+            if left and (name, left) != (id, page):
+                self._at_page[left] = tuple(other for other in self._at_page.get(left, ()) if other != name)
+        if page and page != before[id]:
+            self._at_page[page] = twins = (*self._at_page.get(page, ()), id)
+            self._hold_like(twins[0], id)
+
+    def _page(self, id: str | None) -> str:
+        """Where a story's link leads, or nothing. The posts of a live blog differ only in their fragments."""
+        url = (article := self.engine.article(id or "")) and article.url
+        return f"{story_key(url)} {url.partition('#')[2]}" if url else ""
+
+    def _hold_like(self, other: str, id: str) -> None:
+        """Give a story the takedown and the embargo that another has."""
+        if other in self.withdrawn:
+            self._decide(events.Withdrawn(id), id, self.withdrawn[other])
+        if other in self.embargoes:
+            self.embargoes[id] = self.embargoes[other]
+            self.engine.embargo(id, self.embargoes[id])
 
     def _keep_for_later(self, decision: Decision, time: datetime) -> None:
         key = story_key(decision.id)
@@ -188,11 +218,9 @@ class Site:
         """What was decided of a story under one name holds under its id."""
         if old == new:
             return
-        if old in self.withdrawn:
-            self._decide(events.Withdrawn(new), new, self.withdrawn.pop(old))
-        if old in self.embargoes:
-            self.embargoes[new] = until = self.embargoes.pop(old)
-            self.engine.embargo(new, until)
+        self._hold_like(old, new)
+        self.withdrawn.pop(old, None)
+        self.embargoes.pop(old, None)
         if any(id == old for id, _ in self._pins):
             self._pins = {(new if id == old else id, box): until for (id, box), until in self._pins.items()}
             self.set_default_rules(self._default_rules)
