@@ -53,7 +53,7 @@ def _feeds(store: Store, config: Config, now: datetime) -> Iterator[Check]:
     feeds = note.value if (note := store.notes.get("feeds")) else {}
     if config.feeds.urls and not feeds:
         yield Check("Feed", False, "It has never been polled. Start the server.")
-    elif not feeds and any(entry.author == "feed" for entry in store.log.editorial(store.log.head().editorial - 50)):
+    elif not feeds and any(e.author in ("feed", "page") for e in store.log.editorial(store.log.head().editorial - 50)):
         yield Check("Feed", False, "The latest stories came from a feed, and none is polled now. Give it with --feed.")
     stale = max(timedelta(minutes=30), timedelta(seconds=5 * config.feeds.poll_seconds))
     for url, state in feeds.items():

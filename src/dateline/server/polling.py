@@ -22,7 +22,6 @@ from dateline.store.events import Published
 from dateline.store.site_store import Store
 from dateline.store.stories import Stories, from_sitemap
 
-AUTHOR = "feed"
 _MOST_NEWS = 1_000
 _LONGEST_PAUSE = 300
 _MOST_SITEMAPS = 30
@@ -125,7 +124,7 @@ class Poller:
         listed = self._stories.listed(entries)
         held = [entry for entry in fresh if self._may_have_moved(feed, entry, listed)]
         fresh = [entry for entry in fresh if entry not in held]
-        self._stories.publish(self._stories.from_feed(fresh, feed.name, listed), AUTHOR)
+        self._stories.publish(self._stories.from_feed(fresh, feed.name, listed), "feed")
         feed.latest = {story.published: story.id for e in entries if (story := self._stories.find(e.url))}
         own = [entry for entry in fresh if entry.url in self._fetcher.own and self._settings.fetch_pages]
         jobs = [Job("story", Entry(entry.url, published=entry.published), feed.name) for entry in own]
@@ -159,7 +158,7 @@ class Poller:
     def _take_sitemap(self, feed: Feed, fresh: list[Entry], *, is_first: bool) -> None:
         titled = newest_pages([entry for entry in fresh if entry.title], _MOST_NEWS)
         titled = [replace(entry, published=from_sitemap(self._stories, entry).article.published) for entry in titled]
-        self._stories.publish(self._stories.from_feed(titled, feed.name, ()), AUTHOR)
+        self._stories.publish(self._stories.from_feed(titled, feed.name, ()), "feed")
         if self._settings.fetch_pages:
             untitled = [entry for entry in fresh if not entry.title and entry.url in self._fetcher.own]
             pages = newest_pages(untitled, self._settings.backfill if is_first else _MOST_NEWS)
@@ -255,7 +254,7 @@ class Poller:
             event = enriched(self._stories, story, page, self._fetcher.own)
         else:
             event = discovered(self._stories, job.entry, page, self._fetcher.own)
-        self._stories.publish([event] if event else [], AUTHOR)
+        self._stories.publish([event] if event else [], "page")
 
 
 def _failure(error: Exception) -> FetchError:

@@ -22,7 +22,7 @@ def enriched(stories: Stories, story: Article, page: Page, own: OwnHosts) -> Pub
     names = [name for name in _addresses(page, own) if (stories.find(name) or story).id == story.id]
     article = filled(story, replace(page.entry, body=""))
     is_fixed = stories.is_the_publisher_s(story)
-    if page.improves_on(story) and not (is_fixed and story.body):
+    if page.improves_on(story, is_reread=stories.source_of_text(story) == "page") and not (is_fixed and story.body):
         article = replace(article, body=page.entry.body)
     if not is_fixed:
         paywalled = story.paywalled if page.entry.paywalled is None else page.entry.paywalled

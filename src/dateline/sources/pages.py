@@ -56,14 +56,16 @@ class Page:
         own = f"{self.entry.title} {self.entry.summary} {self.entry.body}"
         return not story.title or _share(story.title, self.entry.title) > 0.5 or _share(_gist(story), own) > 0.4
 
-    def improves_on(self, story: Article) -> bool:
-        """Whether the page's text should replace the story's. A notice or a teaser never does."""
-        text = self.entry.body
+    def improves_on(self, story: Article, *, is_reread: bool = False) -> bool:
+        """Whether the page's text should replace the story's. A notice or a teaser never does.
+
+        If the story's text came from this page, so that it `is_reread`, a correction may cut it to any length.
+        """
+        text, to_beat = self.entry.body, _SHORTEST_STORY if is_reread else len(story.body)
         if self.walled and story.text:
-            return len(text) > max(_LONGEST_NOTICE, len(story.text)) and _share(_gist(story), text) > 0.3
+            return len(text) > max(_LONGEST_NOTICE, to_beat or len(story.summary)) and _share(_gist(story), text) > 0.3
         is_notice = "cookie" in text[:1_000].lower() and story.text and _share(_gist(story), text) < 0.3
-        # A correction may shorten a story a little.
-        return len(text) > max(0.8 * len(story.body), len(story.summary)) and not is_notice
+        return len(text) > max(0.8 * to_beat, len(story.summary)) and not is_notice
 
 
 def parse_page(content: bytes, url: str, *, charset: str | None = None) -> Page:

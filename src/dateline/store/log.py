@@ -70,7 +70,7 @@ class Batch:
     outcomes: list[Outcome] = field(default_factory=list)
 
     def edit(self, events: Iterable[Editorial], author: str) -> "Batch":
-        """Add editorial events. `author` is where they came from: "API", "feed", "import" or "newsroom"."""
+        """Add editorial events. `author` is their source: "API", "feed", "page", "import" or "newsroom"."""
         now = micros(datetime.now(UTC))
         self.editorial += [{"kind": KINDS[type(e)], "time": now, "author": author, "body": encode(e)} for e in events]
         return self

@@ -34,6 +34,8 @@ class Stories:
         """Each story's versions and dates that have given way to others."""
         self._overruled: dict[str, dict[str, Any]] = {}
         """Each story's fields that the publisher was the last to change, with the values that they had before."""
+        self._sources: dict[int, str] = {}
+        """By a body's hash, the author of the event that brought it."""
         self._staged: list[Published] = []
         self._originals: dict[str, Article | None] = {}
 
@@ -44,6 +46,8 @@ class Stories:
                 is_sent = entry.author == "API" or (entry.author == "import" and not is_address(event.article.id))
                 if before := self._note(event, is_sent=is_sent):
                     self._note_change(before, event.article, is_sent=is_sent)
+                if event.article.body != (before.body if before else ""):
+                    self._sources[hash(event.article.body)] = entry.author
             self._position = entry.position
 
     def _before(self, event: Published) -> Article | None:
@@ -81,6 +85,10 @@ class Stories:
     def is_the_publisher_s(self, story: Article) -> bool:
         """Whether the API or a file with its own ids gave the story first. Feeds and pages only fill its blanks."""
         return story.id in self._given_first
+
+    def source_of_text(self, story: Article) -> str | None:
+        """Where a story's body came from, such as "feed" or "page"."""
+        return self._sources.get(hash(story.body)) if story.body else None
 
     def sent_fields(self, story: Article) -> dict[str, Any]:
         """The fields that the API, or a file with its own ids, was the last to change."""
@@ -185,14 +193,21 @@ class Stories:
         new = self._as_listed(old, entry)
         return corrected(story, new, differences(old, new), story.id)
 
+    def _is_excerpt(self, entry: Entry, story: Article) -> bool:
+        """Whether an entry has only a part of the story's text. A correction may cut a feed's own text by more."""
+        whole = len(story.body)
+        if self.source_of_text(story) != "feed":
+            return len(entry.body) < 0.8 * whole
+        # A story that has been cut short enough comes as a summary alone.
+        return len(entry.body) < whole / 2 and not whole / 2 <= len(entry.summary) < whole
+
     def _as_listed(self, story: Article, entry: Entry) -> Article:
         is_embargoed = story.published is None or story.published > datetime.now(UTC)
         return replace(
             story,
             title=entry.title or story.title or line(entry.summary, _LONGEST_MADE_TITLE),
             summary=entry.summary or story.summary,
-            # A much shorter text is the feed's excerpt of what the page gave.
-            body=entry.body if len(entry.body) > 0.8 * len(story.body) else story.body,
+            body=story.body if self._is_excerpt(entry, story) else entry.body,
             url=story.url if self.find(entry.url) and story.url else entry.url,
             published=(is_embargoed and entry.published) or story.published,
             section=entry.section or story.section,
