@@ -145,6 +145,11 @@ def test_replicas_survive_a_frozen_peer_a_lost_database_and_a_dead_leader(replic
     before = leader.ids(history="story-70", k=20)
     assert other.ids(history="story-70", k=20) == before
 
+    for title in ("Corrected", "Corrected again"):
+        leader.admin.post("/v1/articles", json=[{"id": "story-70", "title": title}]).raise_for_status()
+        assert other.admin.get("/v1/articles/story-70").json()["article"]["title"] == title
+    before = other.ids(history="story-70", k=20)
+
     os.kill(other.process.pid, signal.SIGSTOP)
     leader.admin.delete(f"/v1/articles/{before[0]}").raise_for_status()
     threading.Timer(1, os.kill, (other.process.pid, signal.SIGCONT)).start()

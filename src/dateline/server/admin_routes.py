@@ -51,8 +51,7 @@ async def publish(request: Request) -> Response:
         if any(isinstance(sent := fault["input"], dict) and "article" in sent for fault in error.errors()):
             raise HTTPException(422, 'send only the inner "article", in a list: [{"id": ...}]') from None
         raise
-    # A story's names must be those that a feed or another replica has only just stored.
-    await service.follower.level((await asyncio.to_thread(service.store.log.head)).editorial)
+    await service.catch_up()
     corrections: dict[str, Correction] = {}
     for each in given:
         correction = _correction(service.site, each, corrections, now)
@@ -77,7 +76,8 @@ def _correction(site: Site, given: schemas.ArticleIn, earlier: Mapping[str, Corr
 @router.get("/v1/articles/{id:path}")
 async def article(request: Request, id: _Story) -> Response:
     """An article as the site holds it, with the places that it is taken to be about."""
-    site = service_of(request).site
+    await (service := service_of(request)).catch_up()
+    site = service.site
     if not (known := site.directory.find(id, loosely=True)):
         raise HTTPException(404, "there is no such article; check its id or URL")
     facts = {"withdrawn": known in site.withdrawn, "places": site.engine.places_of(known)}
@@ -136,7 +136,8 @@ def _named(site: Site, name: str) -> Response:
 @router.get("/v1/rules")
 async def rules(request: Request) -> Response:
     """The rules, pins, embargoes and takedowns in force."""
-    site, now = service_of(request).site, datetime.now(UTC)
+    await (service := service_of(request)).catch_up()
+    site, now = service.site, datetime.now(UTC)
     return JSON(
         {name: getattr(site.engine.rules, name) for name in schemas.RulesIn.model_fields}
         | {

@@ -26,6 +26,7 @@ async def change_rules(service: Service, changes: Mapping[str, Any], author: str
 
 async def pin(service: Service, name: str, box: Box, until: datetime, author: str) -> None:
     """Pin a story, named by its id or its address."""
+    await service.catch_up()
     id = service.site.directory.find(name, loosely=True)
     if id is None:
         raise InputError(f"there is no story {name!r:.80}; publish it first, or check its id or address")

@@ -52,6 +52,12 @@ class Service:
             self._lists, self._lists_as_of = {}, as_of
         return self._lists
 
+    async def catch_up(self) -> None:
+        """Take in the editorial events that a feed or another replica has only just stored, if the store answers."""
+        if not self.follower.failure:
+            with suppress(StoreError):
+                await self.follower.level((await asyncio.to_thread(self.store.log.head)).editorial)
+
     async def edit(self, *events: Editorial, author: str) -> None:
         """Store editorial events, and return when they hold for the next request to any worker."""
         await self._take_effect(await self.writer.write(Batch().edit(events, author)))
