@@ -5,6 +5,7 @@ import secrets
 import shlex
 import signal
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _TOWNS = ("Leeds", "Otley")
 _KEY = "DATELINE_ADMIN_KEY"
+_LATEST_READS = 1_000
 DAYS, SESSIONS = 2, 4_000
 _DAYS_REPLAYED, _SESSIONS_REPLAYED = 3, 800
 
@@ -58,7 +60,10 @@ def _greet(key: str, edition: "Edition", client: "httpx.Client") -> None:
         items = client.get(route, params=query).raise_for_status().json()["items"]
         _print_list(heading, ((item["title"], item["reason"]) for item in items))
 
-    out, address, story = console(), edition.address, edition.newest()[0].article
+    # The newest story would have no readers yet, and so the dullest list.
+    reads = Counter(read.article for read in edition.past_reads[-_LATEST_READS:])
+    out, address = console(), edition.address
+    story = max((each.article for each in edition.newest()), key=lambda article: reads[article.id])
     out.print("\nThe West Yorkshire towns are real. The stories are generated and the readers are simulated.\n")
     show(f'Read next, after "{story.title}"', "/v1/recommendations", history=story.id)
     for town in _TOWNS:

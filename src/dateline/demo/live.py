@@ -25,7 +25,7 @@ from dateline.store.events import Published, WasRead
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
 
-EXPERIMENT = "Simulated readers: Read next against most read"
+EXPERIMENT = "Simulated readers on Read next and most read"
 _NOTICE = "A demo: the stories are generated and the readers are simulated, so no figure here is a real site's."
 _KEY_IS = "given below, once the demo is ready"
 _HOST = "127.0.0.1"
