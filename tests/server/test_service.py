@@ -142,3 +142,15 @@ def test_corrections_to_different_fields_that_arrive_together_all_hold(run, id):
 
     article = run(check)
     assert article | changes == article
+
+
+def test_preview_leaves_read_nexts_stories_out_of_near_you_unless_they_are_the_towns_own(run):
+    async def check(client):
+        stories = {"own": "Fair opens in Otley", "nearby": "Market shuts in Leeds"}
+        articles = [{"id": id, "title": title, "url": f"https://news.example/{id}"} for id, title in stories.items()]
+        await client.post("/v1/articles", json=articles)
+        return (await client.get("/newsroom/preview?place=Otley")).text
+
+    read_next, _, rest = run(check).partition('id="next"')[2].partition('id="near"')
+    near = rest.partition("</section>")[0]
+    assert ("Market shuts" in read_next, "Market shuts" in near, "Fair opens" in near) == (True, False, True)

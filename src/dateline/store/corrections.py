@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from dateline.records import Article
 from dateline.sources.identity import Directory
 from dateline.store.events import Published
-from dateline.store.log import Batch, Head, Log
+from dateline.store.log import Batch, Log
 
 
 class Correction(NamedTuple):
@@ -29,7 +29,7 @@ class Merger:
         self._since: dict[str, Article] = {}
         self._names = Directory()
 
-    def write(self, corrections: Iterable[Correction], author: str, connection: sa.Connection) -> Head:
+    def write(self, corrections: Iterable[Correction], author: str, connection: sa.Connection) -> None:
         """As part of a transaction. Give each story once."""
         for entry in self._log.last_publications(connection, self._position):
             event: Published = entry.event
@@ -39,7 +39,6 @@ class Merger:
             self._since[event.article.id] = event.article
         head = self._log.append_within(connection, Batch().edit(map(self._merged, corrections), author))[0]
         self._position = head.editorial
-        return head
 
     def _merged(self, correction: Correction) -> Published:
         event, base, insists_on = correction
