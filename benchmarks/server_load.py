@@ -124,9 +124,11 @@ def main():
     untrained = (snapshot := arguments.folder / "snapshot.zip").read_bytes()
     server.start(seconds=3_600)
 
+    afterwards = count()  # the old site has yet to be freed
+
     def is_swapped():
         assert "Trained nothing new" not in server.log, "the site is trained already; run server_store.py again"
-        return "Now serving" in server.log and "Surveyed" in server.log
+        return "Now serving" in server.log and "Surveyed" in server.log and next(afterwards) >= 3
 
     try:
         with reads_arriving(server, reads):

@@ -80,6 +80,6 @@ def test_the_quick_logarithm_is_numpys():
 
 def test_a_new_key_takes_the_slot_that_was_claimed_longest_ago():
     resets = []
-    slots = Slots(2, lambda *reset: resets.append(reset))
-    assert [slots.claim(key) for key in "abac"] == [0, 1, 0, 1]
+    slots = Slots(2)
+    assert [slots.claim(key, lambda *reset: resets.append(reset)) for key in "abac"] == [0, 1, 0, 1]
     assert resets == [(0, "a", None), (1, "b", None), (1, "c", "b")]

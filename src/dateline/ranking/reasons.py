@@ -19,27 +19,16 @@ _LONGEST_TITLE = 80
 
 
 class Reasons:
-    """Gives each article the first of a model's grounds that holds, or else its age."""
+    """Gives each article the first of a model's grounds that holds, or else its age. Each ground is a method."""
 
     def __init__(self, catalogue: Catalogue, activity: Activity, local: Ground) -> None:
-        self._catalogue, self._activity = catalogue, activity
-        self._grounds: dict[str, Ground] = {
-            "next": self._next,
-            "followed": self._followed,
-            "related": self._related,
-            "local": local,
-            "trending": self._trending,
-            "popular": self._popular,
-            "read": self._read,
-            "section": self._section,
-            "taste": self._taste,
-        }
+        self._catalogue, self._activity, self._local = catalogue, activity, local
 
     def explain(self, query: Query, rows: Rows, grounds: Sequence[str]) -> list[str]:
         """A reason for each of `rows`."""
         found, missing = [""] * len(rows), len(rows)
         for ground in grounds if missing else ():
-            for n, reason in enumerate(self._grounds[ground](query, rows)):
+            for n, reason in enumerate(getattr(self, f"_{ground}")(query, rows)):
                 if reason and not found[n]:
                     found[n], missing = reason, missing - 1
             if not missing:

@@ -37,8 +37,8 @@ class Embedding:
         self._squares: Floats = np.zeros((2, size), np.float32)
         self._parts: Rows = np.zeros((0, 2 + WORDS), np.int32)
         """By catalogue row, the slots of the article itself, its section and its words."""
-        self._articles: Slots[int] = Slots(settings.most_articles, self._reset_article)
-        self._labels: Slots[Hashable] = Slots(settings.most_audiences, self._reset_label)
+        self._articles: Slots[int] = Slots(settings.most_articles)
+        self._labels: Slots[Hashable] = Slots(settings.most_audiences)
         self._random = np.random.default_rng(seed)
 
     def _reset(self, slot: int) -> None:
@@ -69,9 +69,9 @@ class Embedding:
 
     def learn(self, query: Query, rows: Rows, weight: float) -> None:
         """Move the reader of `query` and the first of `rows` towards each other, and the rest away."""
-        self._articles.claim(int(rows[0]))
+        self._articles.claim(int(rows[0]), self._reset_article)
         for label in (query.place, *query.labels) if query.place else query.labels:
-            self._labels.claim(label)
+            self._labels.claim(label, self._reset_label)
         _step(self._vectors, self._squares, self._parts, *self._reader(query), query.path, rows, weight)
 
     def reader_vector(self, query: Query) -> Floats:

@@ -8,18 +8,15 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class Slots(Generic[Key]):
-    """Numbers keys from 0. When all numbers are taken, a new key gets that of the key claimed longest ago.
+    """Numbers keys from 0. When all numbers are taken, a new key gets that of the key claimed longest ago."""
 
-    `reset(slot, key, former_key)` is called whenever a slot gets a new owner.
-    """
-
-    def __init__(self, capacity: int, reset: Callable[[int, Key, Key | None], None]) -> None:
-        self._capacity, self._reset = capacity, reset
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
         self.numbers: OrderedDict[Key, int] = OrderedDict()
         """Looking a key up here does not count as use."""
 
-    def claim(self, key: Key) -> int:
-        """The key's slot, made if need be. This counts as use."""
+    def claim(self, key: Key, reset: Callable[[int, Key, Key | None], None]) -> int:
+        """The key's slot. This counts as use. `reset(slot, key, former_key)` is called if the slot is new to it."""
         slot = self.numbers.get(key)
         if slot is not None:
             self.numbers.move_to_end(key)
@@ -28,5 +25,5 @@ class Slots(Generic[Key]):
             self.numbers.popitem(last=False) if len(self.numbers) == self._capacity else (None, len(self.numbers))
         )
         self.numbers[key] = slot
-        self._reset(slot, key, former)
+        reset(slot, key, former)
         return slot

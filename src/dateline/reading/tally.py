@@ -63,7 +63,7 @@ class Tally:
         self._rows: Rows = np.zeros((keys, width + 1), np.int32)  # the last cell holds how many are in use
         self._counts: Floats = np.zeros((keys, width + 1, len(plan)), np.float32)  # the last cell holds the totals
         self._origins: Doubles = np.zeros(keys)
-        self._slots: Slots[Hashable] = Slots(keys, self._reset)
+        self._slots: Slots[Hashable] = Slots(keys)
 
     def _reset(self, slot: int, key: Hashable, former: Hashable | None) -> None:
         self._rows[slot, -1], self._counts[slot, -1] = 0, 0
@@ -72,7 +72,7 @@ class Tally:
         """Count events that happened at one time."""
         flat: list[float] = []
         for key, row, kind, weight in events:
-            flat += self._slots.claim(key), row, kind, weight
+            flat += self._slots.claim(key, self._reset), row, kind, weight
         if flat:
             _add(self._rows, self._counts, self._origins, self._plan, np.array(flat, np.float64), time)
 

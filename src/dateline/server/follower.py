@@ -5,23 +5,31 @@ request sees it whole, and none waits long.
 """
 
 import asyncio
-import gc
 import logging
 import time
+from collections.abc import Generator
 from contextlib import suppress
+from typing import TypeVar
 
 from dateline.errors import StoreError
-from dateline.server import recovery
+from dateline.server import memory, recovery
 from dateline.server.config import Config
 from dateline.server.site import Site
 from dateline.store.log import PAGE, Entry, Head
 from dateline.store.site_store import Store
+from dateline.store.snapshots import Manifest
 
 POLL_SECONDS = 0.1
 _SLICE_SECONDS = 0.001
 _SURE_SECONDS, _READY_SECONDS = 0.8, 3.0
 _SNAPSHOT_POLL_SECONDS = 2.0
 _WORTH_A_SNAPSHOT = 5_000
+_SWAPS_BETWEEN_PAUSES = 50
+"""A site has no cycles, so the collector has only the scraps of requests to find."""
+_LAST_USE_SECONDS = 1.0
+"""For requests that began with a site which has just been replaced."""
+
+_Result = TypeVar("_Result")
 
 _log = logging.getLogger("dateline")
 
@@ -40,7 +48,7 @@ class Follower:
         self._level_at = -float("inf")
         """When every editorial event was last known to have been applied."""
         self._wanted, self._stepped = asyncio.Event(), asyncio.Event()
-        self._slice_began = 0.0
+        self._slice_began, self._swaps = 0.0, 0
 
     @property
     def is_ready(self) -> bool:
@@ -79,7 +87,7 @@ class Follower:
             if not self.started.is_set() and self.site.traffic >= goal and self._level_at > 0:
                 if saves:
                     self.save()
-                _settle()
+                memory.settle(thoroughly=True)
                 self.started.set()
             self._stepped.set()
             self._stepped = asyncio.Event()
@@ -93,12 +101,10 @@ class Follower:
         while True:
             await asyncio.sleep(_SNAPSHOT_POLL_SECONDS)
             with suppress(StoreError):
-                if site := await self._newly_trained():
-                    while site.editorial < self.site.editorial or site.traffic < self.site.traffic:
-                        await self._step(site)
-                    self.site = site
-                    _log.info("Now serving the newly trained %s", ", ".join(site.models))
-                    _settle()
+                manifest = await asyncio.to_thread(recovery.usable, self._store, self._config)
+                if manifest and manifest.trained > self.site.trained:
+                    with memory.only_young_collections():
+                        await self._take_over(manifest)
 
     def save(self) -> None:
         """Write a snapshot if that spares the next start much work. It holds up the event loop."""
@@ -110,18 +116,28 @@ class Follower:
         except (StoreError, OSError) as error:
             _log.warning("No snapshot was written (%s), so the next start will be slower", error)
 
-    async def _newly_trained(self) -> Site | None:
-        manifest = await asyncio.to_thread(recovery.usable, self._store, self._config)
-        if not manifest or manifest.trained <= self.site.trained:
-            return None
-        steps = recovery.loading(self._store, self._config, manifest)
+    async def _take_over(self, manifest: Manifest) -> None:
+        if site := await self._gently(recovery.loading(self._store, self._config, manifest)):
+            while site.editorial < self.site.editorial or site.traffic < self.site.traffic:
+                await self._step(site)
+            old, self.site = list[object]([self.site]), site
+            _log.info("Now serving the newly trained %s", ", ".join(site.models))
+            await asyncio.sleep(_LAST_USE_SECONDS)
+            await self._gently(memory.freeing(old))
+            self._swaps += 1
+            memory.settle(thoroughly=self._swaps % _SWAPS_BETWEEN_PAUSES == 0)
+
+    async def _gently(self, steps: Generator[None, None, _Result]) -> _Result:
+        """Run steps that are in no hurry, with rests that leave most of the time to requests."""
         try:
             while True:
-                next(steps)
-                await self._give_way()
+                until = time.monotonic() + _SLICE_SECONDS / 2
+                while time.monotonic() < until:
+                    next(steps)
+                await asyncio.sleep(2 * _SLICE_SECONDS)
         except StopIteration as end:
-            site: Site | None = end.value
-            return site
+            result: _Result = end.value
+            return result
 
     async def _step(self, site: Site) -> bool:
         """Apply a page or so, editorial events first, and say whether more is waiting."""
@@ -163,10 +179,3 @@ class Follower:
         if time.monotonic() - self._slice_began > _SLICE_SECONDS:
             await asyncio.sleep(0)
             self._slice_began = time.monotonic()
-
-
-def _settle() -> None:
-    """Free the site that was replaced, and spare later collections a walk through the one that stays."""
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()

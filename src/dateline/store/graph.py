@@ -134,7 +134,7 @@ class Reader:
         for start in starts:
             block = data[start : start + _BLOCK]
             block[:] = np.frombuffer(self._arrays.read(len(block)), np.uint8)
-            if len(block) == _BLOCK:
+            if len(block) > _BLOCK // 16:
                 yield
 
     def _apply(self, record: list[Any]) -> None:
