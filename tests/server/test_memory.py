@@ -1,6 +1,8 @@
 import gc
 import io
 import weakref
+from graphlib import TopologicalSorter
+from types import FunctionType
 
 from dateline import Settings
 from dateline.ranking.training import BATCH_MODELS
@@ -24,6 +26,16 @@ def test_freeing_goes_a_step_at_a_time_and_spares_what_is_in_use():
     assert list(alive) == in_use
 
 
+def references(root):
+    """By `id`, what each object holds. A count of garbage would take in that of other tests."""
+    graph, waiting = {}, [root]
+    while waiting:
+        if id(thing := waiting.pop()) not in graph and not isinstance(thing, type | FunctionType):
+            waiting += (held := gc.get_referents(thing))
+            graph[id(thing)] = list(map(id, held))
+    return graph
+
+
 def test_a_site_has_no_cycle_and_so_is_freed_without_the_collector(taught):
     site = Site(Config())
     site.engine = taught(300, Settings(topics=TopicSettings(layers=(8,), clusters=16, lda_topics=8, steps=1)))
@@ -31,6 +43,6 @@ def test_a_site_has_no_cycle_and_so_is_freed_without_the_collector(taught):
     Writer(records := io.BytesIO(), arrays := io.BytesIO()).write(site)
     reader = Reader(io.BytesIO(records.getvalue()), io.BytesIO(arrays.getvalue()))
     list(reader.steps())
-    gc.collect()
-    del reader
-    assert gc.collect() == 0
+    graph = references(reader.root)
+    assert id(reader.root.engine.rules) in graph
+    TopologicalSorter(graph).prepare()  # raises for a cycle
