@@ -154,3 +154,17 @@ def test_preview_leaves_read_nexts_stories_out_of_near_you_unless_they_are_the_t
     read_next, _, rest = run(check).partition('id="next"')[2].partition('id="near"')
     near = rest.partition("</section>")[0]
     assert ("Market shuts" in read_next, "Market shuts" in near, "Fair opens" in near) == (True, False, True)
+
+
+def test_storing_counts_waits_for_those_already_on_their_way(tmp_path):
+    async def stored(service):
+        service.counts["refused"] += 1
+        earlier = asyncio.create_task(service.store_counts())
+        await asyncio.sleep(0)
+        await service.store_counts()
+        counts = service.store.log.counts(NOW)
+        await earlier
+        return [(name, value) for _, name, value in counts]
+
+    with Store(tmp_path) as store:
+        assert asyncio.run(stored(Service(store, Config(), Shared(1)))) == [("refused", 1)]

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from functools import partial
 
@@ -18,7 +18,7 @@ from dateline.server.shared import Shared
 from dateline.server.site import Site
 from dateline.server.tallies import Tallies
 from dateline.server.translation import Translator
-from dateline.server.writer import Writer
+from dateline.server.writer import Step, Writer
 from dateline.store.corrections import Correction, Merger
 from dateline.store.events import Editorial
 from dateline.store.log import Batch, Head
@@ -37,6 +37,7 @@ class Service:
         self.translate, self.tallies = Translator(config.reasons), Tallies(store)
         self.counts: Counter[str] = Counter()
         """What is worth counting but not worth a write of its own, such as requests refused."""
+        self._storing_counts = asyncio.Lock()
         self._unknown_page_at = -float("inf")
         self._lists: dict[Hashable, list[Recommendation]] = {}
         self._lists_as_of: tuple[float, ...] = ()
@@ -62,10 +63,11 @@ class Service:
         """Store editorial events, and return when they hold for the next request to any worker."""
         await self._take_effect(await self.writer.write(Batch().edit(events, author)))
 
-    async def publish(self, corrections: Iterable[Correction], author: str) -> None:
+    async def publish(self, corrections: Collection[Correction], author: str) -> None:
         """As `edit`, for corrections that were made from `site` as it now stands."""
         merger = Merger(self.store.log, self.site.editorial)
-        await self._take_effect(await self.writer.write(partial(merger.write, list(corrections), author)))
+        step = Step(partial(merger.write, corrections, author), len(corrections))
+        await self._take_effect(await self.writer.write(step))
 
     async def _take_effect(self, head: Head) -> None:
         self.follower.failure = None  # the database has just answered
@@ -100,10 +102,12 @@ class Service:
             await self.store_counts()
 
     async def store_counts(self) -> None:
-        if self.counts:
-            counts, self.counts = self.counts, Counter()
-            with suppress(StoreError):
-                await self.writer.write(Batch(counts=counts))
+        """Returns once all counts so far are stored, with any that were already on their way."""
+        async with self._storing_counts:
+            if self.counts:
+                counts, self.counts = self.counts, Counter()
+                with suppress(StoreError):
+                    await self.writer.write(Batch(counts=counts))
 
 
 def service_of(request: Request) -> Service:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,8 +12,12 @@ from dateline.store.log import Batch, Head, Log
 MOST_WAITING = 100_000
 _GATHER_SECONDS = 0.01
 
-Step = Callable[[sa.Connection], object]
-"""A write that must first read the store, within its transaction."""
+
+class Step(NamedTuple):
+    """A write that must first read the store, within its transaction."""
+
+    run: Callable[[sa.Connection], object]
+    events: int
 
 
 class Writer:
@@ -20,6 +25,7 @@ class Writer:
 
     def __init__(self, log: Log) -> None:
         self._log, self._batch, self._steps = log, Batch(), list[Step]()
+        self._waiting = 0
         self._committed: asyncio.Future[Head] | None = None
         self._task: asyncio.Task[None] | None = None
         self.failure: str | None = None
@@ -27,12 +33,14 @@ class Writer:
 
     async def write(self, work: Batch | Step) -> Head:
         """Returns once `work` is on disk, or raises `StoreError`."""
-        if len(self._batch.traffic) + len(self._batch.editorial) + len(self._steps) > MOST_WAITING:
+        if self._waiting > MOST_WAITING:
             raise StoreError(f"over {MOST_WAITING:,} writes are waiting for the database; try again shortly")
         if isinstance(work, Batch):
             self._batch.extend(work)
+            self._waiting += len(work.traffic) + len(work.editorial)
         else:
             self._steps.append(work)
+            self._waiting += work.events
         if self._committed is None:
             self._committed = asyncio.get_running_loop().create_future()
         if self._task is None:
@@ -42,7 +50,7 @@ class Writer:
     async def _commit(self) -> None:
         while self._committed:
             batch, steps, committed = self._batch, self._steps, self._committed
-            self._batch, self._steps, self._committed = Batch(), [], None
+            self._batch, self._steps, self._waiting, self._committed = Batch(), [], 0, None
             try:
                 committed.set_result(await asyncio.to_thread(self._transaction, steps, batch))
                 self.failure = None
@@ -56,5 +64,5 @@ class Writer:
     def _transaction(self, steps: list[Step], batch: Batch) -> Head:
         with self._log.database.writing() as connection:
             for step in steps:
-                step(connection)
+                step.run(connection)
             return self._log.append_within(connection, batch)[0]
