@@ -125,9 +125,11 @@ def main():
     server.start(seconds=3_600)
 
     afterwards = count()  # the old site has yet to be freed
+    deadline = time.monotonic() + 1_800
 
     def is_swapped():
         assert "Trained nothing new" not in server.log, "the site is trained already; run server_store.py again"
+        assert time.monotonic() < deadline, f"no new models came in half an hour:\n{server.log}"
         return "Now serving" in server.log and "Surveyed" in server.log and next(afterwards) >= 3
 
     try:

@@ -19,16 +19,16 @@ _LONGEST_TITLE = 80
 
 
 class Reasons:
-    """Gives each article the first of a model's grounds that holds, or else its age. Each ground is a method."""
+    """Gives each article the first of a model's grounds that holds, or else its age."""
 
     def __init__(self, catalogue: Catalogue, activity: Activity, local: Ground) -> None:
-        self._catalogue, self._activity, self._local = catalogue, activity, local
+        self._catalogue, self._activity, self._by_place = catalogue, activity, local
 
     def explain(self, query: Query, rows: Rows, grounds: Sequence[str]) -> list[str]:
         """A reason for each of `rows`."""
         found, missing = [""] * len(rows), len(rows)
         for ground in grounds if missing else ():
-            for n, reason in enumerate(getattr(self, f"_{ground}")(query, rows)):
+            for n, reason in enumerate(_GROUNDS[ground](self, query, rows)):
                 if reason and not found[n]:
                     found[n], missing = reason, missing - 1
             if not missing:
@@ -71,6 +71,9 @@ class Reasons:
         cosines = self._activity.keywords.similarity([query.history[-1]], 1.0, rows)
         return _from(cosines.tolist(), _RELATED_COSINE, f"Related to {self._title(query)}")
 
+    def _local(self, query: Query, rows: Rows) -> Sequence[str | None]:
+        return self._by_place(query, rows)
+
     def _trending(self, query: Query, rows: Rows) -> Sequence[str | None]:
         return self._widely(rows, "reads 40 min", query.now, "Widely read right now")
 
@@ -96,6 +99,19 @@ class Reasons:
         return _from(
             self._activity.embedding.tastes(query, rows).tolist(), 0.5, "Suits readers of the stories you read"
         )
+
+
+_GROUNDS: dict[str, Callable[[Reasons, Query, Rows], Sequence[str | None]]] = {
+    "next": Reasons._next,
+    "followed": Reasons._followed,
+    "related": Reasons._related,
+    "local": Reasons._local,
+    "trending": Reasons._trending,
+    "popular": Reasons._popular,
+    "read": Reasons._read,
+    "section": Reasons._section,
+    "taste": Reasons._taste,
+}
 
 
 def _from(figures: list[float], bar: float, reason: str) -> list[str | None]:

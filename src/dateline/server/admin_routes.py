@@ -112,8 +112,8 @@ async def lift_embargo(request: Request, id: _Story) -> Response:
 async def pin(request: Request, id: _Story) -> Response:
     """Put a story first in a box until a time."""
     given = await _PIN.of(request)
-    await editing.pin(service_of(request), id, given.box, given.until, _AUTHOR)
-    return await rules(request)
+    await editing.pin(service := service_of(request), id, given.box, given.until, _AUTHOR)
+    return _in_force(service.site)
 
 
 @router.delete("/v1/pins/{id:path}")
@@ -137,7 +137,11 @@ def _named(site: Site, name: str) -> Response:
 async def rules(request: Request) -> Response:
     """The rules, pins, embargoes and takedowns in force."""
     await (service := service_of(request)).catch_up()
-    site, now = service.site, datetime.now(UTC)
+    return _in_force(service.site)
+
+
+def _in_force(site: Site) -> Response:
+    now = datetime.now(UTC)
     return JSON(
         {name: getattr(site.engine.rules, name) for name in schemas.RulesIn.model_fields}
         | {

@@ -149,12 +149,12 @@ class Site:
         engine, id = self.engine, event.article.id
         keys = [story_key(name) for name in (id, *event.names)]
         keys += [f"//{key[2:].removeprefix(key.split('/')[2].partition('?')[0])}" for key in keys if key[:2] == "//"]
-        former = event.supersedes(self.directory)
+        is_new = self.directory.find(id) != id
+        former = event.enter(self.directory)
         pages = {name: self._page(name) for name in (id, former) if name}
         if former:
-            self.directory.rename(former, id)
             self._carry_over(former, id)
-        elif self.directory.find(id) != id:
+        elif is_new:
             self.articles += 1
             self.newest.append(id)
             # An imported log may have named it by its address.
@@ -163,7 +163,6 @@ class Site:
             engine.rename(former, id)
         elif former and not self._is_bare(former):
             engine.withdraw(former)
-        self.directory.add(id, event.names)
         self._apply_early(id, keys)
         if not self._named_by_rules.isdisjoint((*keys, story_key(former or id))):
             self.set_default_rules(self._default_rules)
@@ -178,8 +177,9 @@ class Site:
             if left and (name, left) != (id, page):
                 self._at_page[left] = tuple(other for other in self._at_page.get(left, ()) if other != name)
         if page and page != before[id]:
-            self._at_page[page] = twins = (*self._at_page.get(page, ()), id)
-            self._hold_like(twins[0], id)
+            if twins := self._at_page.get(page, ()):
+                self._hold_like(twins[0], id)
+            self._at_page[page] = (*twins, id)
 
     def _page(self, id: str | None) -> str:
         """Where a story's link leads, or nothing. The posts of a live blog differ only in their fragments."""

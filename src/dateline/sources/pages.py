@@ -59,7 +59,7 @@ class Page:
     def improves_on(self, story: Article, *, is_reread: bool = False) -> bool:
         """Whether the page's text should replace the story's. A notice or a teaser never does.
 
-        If the story's text came from this page, so that it `is_reread`, a correction may cut it to any length.
+        If the story's text came from this page, so that it `is_reread`, a correction may cut most of it.
         """
         text, to_beat = self.entry.body, _SHORTEST_STORY if is_reread else len(story.body)
         if self.walled and story.text:

@@ -33,9 +33,7 @@ class Merger:
         """As part of a transaction. Give each story once."""
         for entry in self._log.last_publications(connection, self._position):
             event: Published = entry.event
-            if former := event.supersedes(self._names):
-                self._names.rename(former, event.article.id)
-            self._names.add(event.article.id, event.names)
+            event.enter(self._names)
             self._since[event.article.id] = event.article
         head = self._log.append_within(connection, Batch().edit(map(self._merged, corrections), author))[0]
         self._position = head.editorial

@@ -33,6 +33,13 @@ class Published:
         former = directory.find(url) if url and directory.find(id) != id else None
         return former if former and is_address(former) else None
 
+    def enter(self, directory: Directory) -> str | None:
+        """Lead the story's names to its id, and return the id that this `supersedes`, if any."""
+        if former := self.supersedes(directory):
+            directory.rename(former, self.article.id)
+        directory.add(self.article.id, self.names)
+        return former
+
     def story_in(self, directory: Directory) -> tuple[str | None, str]:
         """The id under which this story is known, if it is, and the id under which it should be stored."""
         if former := self.supersedes(directory):

@@ -68,13 +68,11 @@ class Stories:
         is_first = not (before and before.title) and (is_sent or not is_address(article.id))
         if is_first or (before and self.is_the_publisher_s(before)):
             self._given_first.add(article.id)
-        if former := event.supersedes(self.directory):
-            self.directory.rename(former, article.id)
+        if former := event.enter(self.directory):
             self.articles.pop(former, None)
             self._replaced[article.id] = self._replaced.pop(former, set())
             self._overruled[article.id] = self._overruled.pop(former, {})
         self.articles[article.id] = article
-        self.directory.add(article.id, event.names)
         return before
 
     def find(self, *names: str | None) -> Article | None:
@@ -98,14 +96,13 @@ class Stories:
         """Whether the store has held this version of a story, and has since replaced it."""
         return _version(version) in self._replaced.get(story.id, ())
 
-    def publish(self, events: Iterable[Published], author: str) -> int:
-        """Store those that say something new, and return how many did. A new story with no date gets the present.
+    def publish(self, events: Iterable[Published], author: str) -> None:
+        """Store those that say something new. A new story with no date gets the present.
 
         They give way in any field that someone else has changed since `catch_up`.
         """
-        count = self._write([Correction(e, self._before(e)) for e in self._news(events, datetime.now(UTC))], author)
+        self._write([Correction(e, self._before(e)) for e in self._news(events, datetime.now(UTC))], author)
         self.catch_up()
-        return count
 
     def stage(self, events: Iterable[Published]) -> None:
         """Show these as published here, though the store has them only after `commit`. Undated ones stay undated,
@@ -131,9 +128,8 @@ class Stories:
                 aliases[event.article.id] = (*aliases.get(event.article.id, ()), *(moved or event.aliases))
         ends = [(self._originals[id], self.articles[id], names) for id, names in aliases.items() if id in self.articles]
         self._staged, self._originals = [], {}
-        return self._write(
-            [Correction(Published(new, names), old, differences(old, new)) for old, new, names in ends], author
-        )
+        self._write([Correction(Published(new, names), old, differences(old, new)) for old, new, names in ends], author)
+        return len(ends)
 
     def _news(self, events: Iterable[Published], now: datetime | None) -> Iterator[Published]:
         for event in events:
@@ -143,12 +139,11 @@ class Stories:
             if event.article != before or self.unclaimed(*event.aliases):
                 yield event
 
-    def _write(self, corrections: Sequence[Correction], author: str) -> int:
+    def _write(self, corrections: Sequence[Correction], author: str) -> None:
         merger = Merger(self._log, self._position)
         for start in range(0, len(corrections), _AT_ONCE):
             with self._log.database.writing() as connection:
                 merger.write(corrections[start : start + _AT_ONCE], author, connection)
-        return len(corrections)
 
     def match(self, entry: Entry, feed: str, listed: Collection[str]) -> Article | None:
         """The story that an entry is of. `listed` has the ids of those that its feed lists by a known address."""

@@ -310,17 +310,17 @@ def test_an_empty_feed_still_backfills_and_a_moved_or_walled_page_adds_no_story(
     assert room.stories.find(f"{site.url}/old1").id == f"{site.url}/a1"
 
 
-NAMED = "<p>John Doe was charged after the floods closed the bridge, the police said on the night.</p>"
+NAMED = "<p>The mayor was charged after the floods closed the bridge, the police said on the night.</p>"
 
 
 @pytest.mark.parametrize("free", [True, False])
 def test_a_correction_may_cut_most_of_a_page(site, room, free):
     long = "".join(NAMED.replace("night", f"night of day {n}") for n in range(20))
     site.pages = {"/rss": rss(item("/a1")), "/a1": page(text=TEXT + long, isAccessibleForFree=free)}
-    assert "John Doe" in room.run()["/a1"].body
+    assert "The mayor" in room.run()["/a1"].body
     site.pages = {"/rss": rss(item("/a1", "Floods close a bridge")), "/a1": page(isAccessibleForFree=free)}
     body = room.run(70)["/a1"].body
-    assert ("John Doe" in body, "bridge number 8" in body) == (False, True)
+    assert ("The mayor" in body, "bridge number 8" in body) == (False, True)
 
 
 @pytest.mark.parametrize("text", [TEXT, TEXT * 2], ids=["as short as a summary", "longer"])
@@ -330,6 +330,6 @@ def test_a_correction_may_cut_a_feed_s_own_text_but_an_excerpt_does_not(site, ro
         site.pages["/rss"] = json.dumps({"version": "https://jsonfeed.org/version/1.1", "items": [entry]})
         return room.run(70)["/a1"].text
 
-    assert "John Doe" in (whole := listing(text + NAMED * 6))
+    assert "The mayor" in (whole := listing(text + NAMED * 6))
     assert listing(f"{text[:170]}… Read more") == whole
-    assert "John Doe" not in listing(text)
+    assert "The mayor" not in listing(text)

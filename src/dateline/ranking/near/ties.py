@@ -12,7 +12,7 @@ from dateline.ranking.near.register import Site
 from dateline.reading.activity import Activity
 
 SEVERAL = 1.5
-"""Decayed counts never exceed true ones, so this takes two readers: nothing shown tells of one person's reading."""
+"""Decayed counts never exceed true ones, so this takes two visits: nothing shown tells of a single one."""
 _READ_WORTH = 0.2
 _MENTIONS_BESIDE_CHANCE = 0.1
 _LIKELY = 0.5
@@ -26,7 +26,7 @@ class LocalReads(NamedTuple):
     expected: Floats
     """What the counts would be if the place read as the rest of the site does."""
     marked: Flags
-    """Read there twice as much as expected, by more than chance, and by more than one reader."""
+    """Read there twice as much as expected, by more than chance, and in more than one visit."""
 
 
 class Ties:
