@@ -26,7 +26,8 @@ LONGEST_LINE = 16_000_000
 MOST_ROWS = 50_000_000
 LINES_ABOVE_HEADER = 30
 LINE = "#line"
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 500
+"""So few stay in the processor's cache, and are gone before the collector runs."""
 _FIRST_CHARACTERS = 65_536
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _LIST_OPENS, _LIST_GOES_ON = re.compile(r"\s*\[\s*(\]\s*\Z)?"), re.compile(r"\s*(?:,\s*|(\]\s*\Z))")
@@ -240,7 +241,9 @@ def _object(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
 
 
 def _json(path: Path, items: Iterator[tuple[int, dict[str, Any]]], wanted: Collection[str], most: int | None) -> Cells:
-    header: dict[str, None] = {}
+    header: dict[str, str] = {}
+    """Each key, and its plain name."""
+    columns: dict[str, None] = {}
 
     def records() -> Iterator[dict[str, Any]]:
         for number, record in items:
@@ -248,17 +251,16 @@ def _json(path: Path, items: Iterator[tuple[int, dict[str, Any]]], wanted: Colle
                 record |= trackers.parameters(record.pop("event_params"))
             for key in [key for key, value in record.items() if isinstance(value, dict)]:
                 record.update({f"{key}.{inner}": value for inner, value in record.pop(key).items()})
-            header.update(dict.fromkeys(record))
+            if new := {key: plain(key) for key in record if key not in header}:
+                header.update(new)
+                columns.update((name, None) for name in new.values() if name in wanted)
             yield {LINE: number} | {
-                plain(key): value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
                 for key, value in record.items()
-                if value is not None and plain(key) in wanted
+                if value is not None and (name := header[key]) in columns
             }
 
-    def as_frame(batch: list[Any]) -> pl.DataFrame:
-        return pl.DataFrame(batch, _schema(name for name in map(plain, header) if name in wanted))
-
-    frame = _stack(islice(records(), most), as_frame)
+    frame = _stack(islice(records(), most), lambda batch: pl.DataFrame(batch, _schema(columns)))
     if not header:
         raise InputError(f"{path} is empty; export it again, or leave it out")
     return Cells(frame, list(header), frame[LINE][0])
@@ -271,4 +273,4 @@ def _schema(names: Iterable[str]) -> pl.Schema:
 def _stack(records: Iterator[Any], as_frame: Callable[[list[Any]], pl.DataFrame]) -> pl.DataFrame:
     """Python's rows take ten times the room of a frame's, so only a few are held at once."""
     frames = [as_frame(batch) for batch in iter(lambda: list(islice(records, _ROWS_AT_ONCE)), [])]
-    return pl.concat(frames or [as_frame([])], how="diagonal")
+    return pl.concat(frames or [as_frame([])], how="diagonal", rechunk=True)
