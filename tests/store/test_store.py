@@ -20,7 +20,7 @@ from dateline.store.erasure import erase, expire
 from dateline.store.events import BoxUsed, Forgotten, Published, WasRead, Withdrawn, digest
 from dateline.store.log import Batch, Outcome
 from dateline.store.outcomes import totals
-from dateline.store.site_store import FILE, Store
+from dateline.store.site_store import FILE, MOVED, Store
 from dateline.store.snapshots import Manifest, Snapshots
 
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
@@ -163,6 +163,18 @@ def test_a_backup_restores_into_either_kind_of_database(filled, tmp_path, postgr
             assert totals(copy.database, "test") == totals(filled.database, "test")
             assert not manifest(filled).fits(copy.log.head())
             assert copy.log.append(Batch().add(WasRead(Read("s", "a", NOON))))[0].traffic == 5
+
+
+def test_a_folder_that_has_moved_to_postgresql_never_falls_back_on_its_old_file(tmp_path, postgresql):
+    with Store(tmp_path) as old:
+        old.log.append(Batch().edit([Published(ARTICLE)], "API"))
+    Store(tmp_path, postgresql.new_database()).close()
+    for create in (True, False):
+        with pytest.raises(InputError, match=r"uses PostgreSQL.*DATELINE_DATABASE_URL"):
+            Store(tmp_path, create=create)
+    (tmp_path / MOVED).unlink()
+    with Store(tmp_path) as old:
+        assert old.log.head().editorial == 1
 
 
 def test_backup_and_restore_overwrite_nothing(filled, tmp_path):

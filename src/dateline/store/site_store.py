@@ -10,15 +10,20 @@ from dateline.store.log import Log
 from dateline.store.notes import Notes
 
 FILE = "dateline.sqlite"
+MOVED = "uses-postgresql"
 
 
 class Store:
     """SQLite in `folder`, or the PostgreSQL database at `url`. Threads may share one.
 
     Without `create`, a folder or a database that holds no store is an error, so that a typo is not an empty site.
+    A folder that has been filled or served with a `url` needs one from then on, since its SQLite file is out of date.
     """
 
     def __init__(self, folder: Path, url: str | None = None, *, create: bool = True) -> None:
+        if not url and (folder / MOVED).exists():
+            remedy = f"set DATELINE_DATABASE_URL or database_url, or to go back to SQLite, delete {folder / MOVED}"
+            raise InputError(f"the site in {folder} uses PostgreSQL, and no database is named; {remedy}")
         if not (create or url or (folder / FILE).exists()):
             raise InputError(f"{folder} holds no site; check --data, or start one with `dateline serve`")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -26,6 +31,8 @@ class Store:
             (folder / FILE).touch(mode=0o600)
         self.folder = folder
         self.database = Database(url or folder / FILE, create=create)
+        if url and create:
+            (folder / MOVED).touch()
         self.log, self.notes = Log(self.database), Notes(self.database)
 
     def close(self) -> None:
