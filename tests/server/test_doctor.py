@@ -10,6 +10,7 @@ from dateline.cli import app
 from dateline.server.config import Config
 from dateline.server.health import examine
 from dateline.server.keeper import Keeper, note_stop
+from dateline.settings.feeds import FeedSettings
 from dateline.store.events import ExperimentEnded, Published
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
@@ -63,6 +64,20 @@ def test_a_feed_that_was_given_up_is_not_stale_for_ever(store):
     assert "none is polled now" in faults(store)
     store.log.append(Batch().edit([Published(Article("b"))] * 50, "API"))
     assert "Feed" not in faults(store, timedelta(days=3))
+
+
+def test_a_replica_with_no_feeds_gives_up_the_lead_to_one_that_has_some(tmp_path, postgresql):
+    with Store(tmp_path, postgresql.new_database()) as store:
+        bare = Keeper(store, Config(port=1), None)
+        fed = Keeper(store, Config(port=2, feeds=FeedSettings(urls=["https://news.example/rss"])), None)
+
+        def leaders():
+            bare.lead()
+            fed.lead()
+            return [keeper for keeper in (bare, fed) if keeper._leads]
+
+        assert leaders() == [bare]
+        eventually(lambda: leaders() == [fed])
 
 
 def test_a_clean_stop_shows_at_once(serve):

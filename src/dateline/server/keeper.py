@@ -69,11 +69,16 @@ class Keeper:
         return time.monotonic() - self._led_at < LEASE.total_seconds()
 
     def lead(self) -> None:
-        asked = time.monotonic()
-        if self._store.notes.claim("leader", self._name, LEASE):
+        """Take or renew the lease. A replica with no feeds leaves it to one that has some, or none would be polled."""
+        asked, notes, has_feeds = time.monotonic(), self._store.notes, bool(self._config.feeds.urls)
+        if not has_feeds and (other := notes.get("ready to poll")) and datetime.now(UTC) - other.time < LEASE:
+            return
+        if notes.claim("leader", self._name, LEASE):
             if not self._leads and self._store.database.is_shared:
-                _log.info("This replica now leads: it polls the feeds and trains")
+                _log.info("This replica now leads: it trains, and polls %d feeds", len(self._config.feeds.urls))
             self._led_at = asked
+        elif has_feeds:
+            notes.put("ready to poll", self._name)
 
     def tick(self) -> float:
         snapshots = Snapshots(self._store)
