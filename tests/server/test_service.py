@@ -47,6 +47,15 @@ def test_preview_uses_the_sites_own_model(run, model, first):
     assert first in page.partition('id="next"')[2].partition("</li>")[0]
 
 
+def test_a_read_with_the_key_finds_a_story_that_another_replica_has_only_just_stored(run, tmp_path):
+    async def check(client):
+        with Store(tmp_path) as other:
+            other.log.append(Batch().edit([Published(Article("new"))], "API"))
+        return (await client.post("/v1/reads", json=[{"article": "new"}])).json()
+
+    assert run(check) == {"stored": 1, "left_out": {}}
+
+
 def test_the_api_does_not_pretend_to_take_out_a_pin_of_the_settings(run):
     rules = Rules(pins=[Pin("https://news.example/cup", NOW + timedelta(days=1))])
     answer = run(lambda client: client.delete("/v1/pins/cup"), rules=rules)

@@ -31,6 +31,8 @@ _BOX_EVENTS = {"burst": 200, "seconds_each": 5}
 async def reads(request: Request) -> Response:
     """Report reads. The answer comes once they are on disk."""
     service, client, given = service_of(request), client_of(request), await _READS.of(request)
+    if client.has_key:  # it may have just sent the story to another replica
+        await service.catch_up()
     batch, left_out, now = Batch(), _screen(service, client, len(given)), datetime.now(UTC)
     site = service.site
     for read in () if left_out else given:
