@@ -28,7 +28,7 @@ from dateline.store.corrections import Correction, corrected
 
 async def _require_key(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
     if not client_of(request).has_key:
-        message = "this route needs the admin key; send it as Authorization: Bearer KEY"
+        message = "the admin key is missing or wrong; send it as Authorization: Bearer KEY"
         raise HTTPException(401, message, {"www-authenticate": "Bearer"})
 
 

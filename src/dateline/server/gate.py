@@ -64,7 +64,8 @@ async def refuse(request: Request, error: Exception) -> Response:
         case StoreError():
             # The cause names the database, which is no business of the public's.
             cause = str(error) if client_of(request).has_key else "the database cannot be reached, or is full"
-            return refusal(503, f"nothing is acknowledged: {cause}", {"retry-after": "5"})
+            message = cause if request.method == "GET" else f"nothing is acknowledged: {cause}"
+            return refusal(503, message, {"retry-after": "5"})
         case InputError():
             return refusal(422, str(error))
     return refusal(422, complaint(error))

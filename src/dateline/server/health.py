@@ -42,7 +42,8 @@ def _server(store: Store, now: datetime) -> Check:
     lease, stopped = store.notes.get("leader"), store.notes.get("stopped")
     is_recent = lease is not None and now - lease.time < 2 * LEASE
     if lease and is_recent and not (stopped and stopped.value == lease.time.isoformat()):
-        return Check("Server", True, "Running.")
+        some = "At least one replica is running. Each one's /healthz tells of that one."
+        return Check("Server", True, some if store.database.is_shared else "Running.")
     handover = " If other replicas run, one takes over in about ten seconds." * (is_recent and store.database.is_shared)
     return Check("Server", False, f"Not running. Start it with `dateline serve`.{handover}")
 

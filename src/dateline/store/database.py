@@ -88,7 +88,8 @@ class Database:
                 yield connection
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise StoreError(f"the database {self.name} failed ({cause}); check that it is up and has room") from None
+            wanted = "is up, has room, and belongs to the user in the URL" if self.is_shared else "has room"
+            raise StoreError(f"the database {self.name} failed ({cause}); check that it {wanted}") from None
 
     def _format(self, connection: sa.Connection) -> str | None:
         if not sa.inspect(connection).has_table("alembic_version"):
