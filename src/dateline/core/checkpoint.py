@@ -1,6 +1,5 @@
 """What a part of the engine must offer so that it can be saved, and loaded again by a later release."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -71,8 +70,3 @@ def parted(whole: _Sequence, ends: NDArray[np.int64]) -> list[_Sequence]:
     [b'a', b'', b'bc']
     """
     return [whole[start:end] for start, end in pairwise([0, *ends.tolist()])]
-
-
-def interned(names: Mapping[str, str]) -> dict[str, str]:
-    """JSON makes a new string each time that an id occurs. This makes them one again."""
-    return {sys.intern(key): sys.intern(value) for key, value in names.items()}

@@ -25,7 +25,7 @@ FORMAT = 1
 
 _FILE = re.compile(r"[a-z]+-([0-9a-f]{16})\.safetensors")
 _DRAFT, _LOCK = "checkpoint.draft", "checkpoint.lock"
-_WORTH_MAPPING = 4 * 2**20
+_WORTH_MAPPING = 2**20
 _ARRAY = "\ud800array"
 """Marks where an array stood among the JSON values. No id or word is half of a surrogate pair."""
 
@@ -74,7 +74,7 @@ class Manifest:
 class CheckpointFolder:
     """Any process may read it at any time. One that changes it holds `locked`.
 
-    With `maps`, a large part's arrays stay in its file, and take memory only where they are used.
+    With `maps`, large arrays stay in their files, and take memory only where they are used.
     """
 
     def __init__(self, path: Path, *, maps: bool = False) -> None:
@@ -101,22 +101,22 @@ class CheckpointFolder:
             raise DamagedError(f"{file} cannot be read ({error.strerror})") from None
         return _checked(file, content)
 
-    def read(self, manifest: Manifest, name: str) -> State:
-        """A part's state."""
+    def read(self, manifest: Manifest, name: str, *, writable: bool = True) -> State:
+        """A part's state. A change to an array does not reach the file."""
         file = manifest.parts[name]["file"]
         # Nothing of an erased reader may linger in a deleted file that is still open.
-        mapped = self._mapped(file) if self._maps and name != VISITS else None
+        mapped = self._mapped(file, writable) if self._maps and name != VISITS else None
         arrays = mapped or safetensors.numpy.load(self.content(file))
         values = arrays.pop("values").tobytes()
         state: State = json.loads(values, object_hook=lambda each: arrays[each[_ARRAY]] if _ARRAY in each else each)
         return state
 
-    def _mapped(self, file: str) -> dict[str, Any] | None:
-        """None if the file is small, or cannot be mapped. A change to an array does not reach the file."""
+    def _mapped(self, file: str, writable: bool) -> dict[str, Any] | None:
+        """None if the file is small, or cannot be mapped."""
         with suppress(OSError), (self.path / file).open("rb") as stream:
             if os.fstat(stream.fileno()).st_size >= _WORTH_MAPPING:
                 _check(file, hashlib.file_digest(stream, "sha256").hexdigest())
-                return _arrays_in(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY))
+                return _arrays_in(stream.fileno(), mmap.ACCESS_COPY if writable else mmap.ACCESS_READ)
         return None
 
     def write(self, name: str, part: Part) -> dict[str, Any]:
@@ -181,15 +181,19 @@ def _check(file: str, checksum: str) -> None:
         raise DamagedError(f"{file} does not match its checksum")
 
 
-def _arrays_in(content: mmap.mmap) -> dict[str, Any]:
-    """The library would copy them. The format is the length of a header, that header, and the arrays' bytes."""
-    start, arrays = 8 + int.from_bytes(content[:8], "little"), {}
-    for name, entry in json.loads(content[8:start]).items():
-        kind, first = entry["dtype"], entry["data_offsets"][0]
+def _arrays_in(file: int, access: int) -> dict[str, Any]:
+    """The library would copy them. The format is the length of a header, that header, and the arrays' bytes.
+
+    Each large array has a mapping of its own, so that one which is replaced takes its pages with it.
+    """
+    start, arrays = 8 + int.from_bytes(os.pread(file, 8, 0), "little"), {}
+    for name, entry in json.loads(os.pread(file, start - 8, 8)).items():
+        kind, (first, last) = entry["dtype"], (start + offset for offset in entry["data_offsets"])
         dtype = "?" if kind == "BOOL" else f"<{kind[0].lower()}{int(kind[1:]) // 8}"
-        arrays[name] = np.ndarray(entry["shape"], dtype, content, start + first)
-    arrays["values"] = arrays["values"].copy()
-    content.madvise(mmap.MADV_DONTNEED)  # those are read only once
+        before = first % mmap.ALLOCATIONGRANULARITY if last > first else first
+        content = mmap.mmap(file, last - first + before, access=access, offset=first - before)
+        array = np.ndarray(entry["shape"], dtype, content, before)
+        arrays[name] = array if array.nbytes >= _WORTH_MAPPING else array.copy()
     return arrays
 
 

@@ -67,7 +67,8 @@ class Labels:
         """Index a new article, or one that replaces `before`."""
         old, new = set(labels_of(before) if before else ()), set(labels_of(article))
         for each in old - new:
-            self._rows[each].remove(row)
+            rows = self._rows[each]
+            del rows[int((np.frombuffer(rows, np.int32) == row).argmax())]  # `remove` makes an object of each row
         for each in new - old:
             self._rows.setdefault(each, array("i")).append(row)
 

@@ -59,18 +59,24 @@ def articles_in(state: State) -> list[Article]:
     """The articles again. A field that `Article` has gained since has its default."""
     saved, blank = state["columns"], Article("blank")
 
+    known: dict[Any, Any] = {}
+
     def value(given: Any) -> Any:
         """Equal values become one object."""
         given = tuple(map(value, given)) if isinstance(given, list) else given
-        return sys.intern(given) if isinstance(given, str) else given
+        return known.setdefault(given, given) if isinstance(given, str) else given
 
     bodies = [body if len(body) else b"" for body in parted(state["bodies"], state["ends"])]
     columns = {name: saved.get(name) or [getattr(blank, name)] * len(bodies) for name in _ALL_BUT_BODY}
     columns["published"] = [time and datetime.fromisoformat(time) for time in columns["published"]]
-    names = [*columns, "compressed"]
-    return [
-        _made(dict(zip(names, map(value, row), strict=True))) for row in zip(*columns.values(), bodies, strict=True)
-    ]
+    articles = [object.__new__(PackedArticle) for _ in bodies]
+    for name, column in columns.items():
+        put = getattr(PackedArticle, name).__set__
+        for article, each in zip(articles, map(sys.intern if name == "id" else value, column), strict=True):
+            put(article, each)
+    for article, body in zip(articles, bodies, strict=True):
+        object.__setattr__(article, "compressed", body)
+    return list(articles)
 
 
 def _made(values: dict[str, Any]) -> PackedArticle:

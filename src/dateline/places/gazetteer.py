@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from functools import cache, cached_property, lru_cache, partial
 from importlib.metadata import version
 from itertools import chain, product
+from math import degrees
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ import platformdirs
 
 from dateline.core import geonames
 from dateline.core.arrays import Doubles
-from dateline.places.distance import kilometres, square, unit_vectors
+from dateline.places.distance import EARTH_RADIUS, kilometres, square, unit_vectors
 from dateline.places.geonames_files import digest
 from dateline.places.names import LAST_LETTER, fold, slot
 from dateline.places.place import MOST_BEGUN, NameEntry, Place, Sense, Word
@@ -133,9 +134,13 @@ class Gazetteer:
 
     def _nearest(self, latitude: float, longitude: float) -> Place | None:
         """The nearest town within `REACH`."""
-        points, tree = self._towns
-        closest = points[tree.query(unit_vectors([latitude], [longitude])[0])[1]].tolist()
-        if kilometres(latitude, longitude, *closest) > REACH:
+        latitudes, longitudes, vectors = self._towns
+        reach = degrees(REACH / EARTH_RADIUS)
+        first, last = latitudes.searchsorted((latitude - reach, latitude + reach))
+        if first == last:
+            return None
+        n = first + (unit_vectors([latitude], [longitude])[0] @ vectors[:, first:last]).argmax()
+        if kilometres(latitude, longitude, *(closest := (latitudes.item(n), longitudes.item(n)))) > REACH:
             return None
         query = "SELECT * FROM places WHERE kind = 'town' AND latitude = ? AND longitude = ? ORDER BY population DESC"
         return _place(*self._rows(query, *closest)[0])
@@ -151,13 +156,13 @@ class Gazetteer:
         return [_place(*row) for row in self._rows("SELECT * FROM places WHERE kind = 'town' AND country = ?", country)]
 
     @cached_property
-    def _towns(self) -> tuple[Doubles, Any]:
-        from scipy.spatial import KDTree
-
+    def _towns(self) -> tuple[Doubles, Doubles, Doubles]:
+        """From south to north: their latitudes, their longitudes, and a column for each one's unit vector."""
         with self._lock:
-            rows = self._database.execute("SELECT latitude, longitude FROM places WHERE kind = 'town'")
+            rows = self._database.execute("SELECT latitude, longitude FROM places NOT INDEXED WHERE kind = 'town'")
             points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 2)
-        return points, KDTree(unit_vectors(*points.T), balanced_tree=False)
+        latitudes, longitudes = points[points[:, 0].argsort()].T.copy()
+        return latitudes, longitudes, unit_vectors(latitudes, longitudes).T.copy()
 
     def _rows(self, query: str, *values: str | float) -> list[Any]:
         with self._lock:

@@ -5,13 +5,12 @@ request sees it whole, and none waits long.
 """
 
 import asyncio
-import ctypes
-import gc
 import logging
 import time
 from contextlib import suppress
 
 from dateline.core.checkpoint_folder import DamagedError, Manifest
+from dateline.core.memory import settle
 from dateline.errors import StoreError
 from dateline.recommend.engine_parts import part_of_model
 from dateline.settings.server import Config
@@ -83,7 +82,7 @@ class Follower:
                     _log.error("Recommendations go on, but %s", error)
                 self.failure, more = str(error), False
             if not self.started.is_set() and self.site.traffic >= min(goal, self.head.traffic) and self._level_at > 0:
-                _settle()
+                settle()
                 self.started.set()
             self._stepped.set()
             self._stepped = asyncio.Event()
@@ -152,7 +151,7 @@ class Follower:
         self.site = site
         _log.info("Now serving from the whole log")
         await asyncio.sleep(_SURE_SECONDS)  # for the requests that still hold the old site
-        _settle()
+        settle()
 
     async def _take_models(self, site: Site, manifest: Manifest) -> None:
         position, models = Position.of(manifest), site.engine.parts.models()
@@ -209,12 +208,3 @@ class Follower:
 
 def _newer_models(checkpoint: Position, site: Site) -> list[str]:
     return [name for name, time in checkpoint.trained.items() if time > site.trained.get(name, 0)]
-
-
-def _settle() -> None:
-    """Collect the garbage, and spare later collections a walk through what is now alive."""
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()
-    with suppress(OSError, AttributeError, TypeError):  # only glibc has this, and only it holds on to what was freed
-        ctypes.CDLL(None).malloc_trim(0)

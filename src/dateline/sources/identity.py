@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import count
+from sys import intern
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlencode, urlsplit
 
-from dateline.core.checkpoint import State, interned
+from dateline.core.checkpoint import State
+from dateline.core.packed_map import PackedMap
 from dateline.core.sites import site_of
 from dateline.records import Article
 
@@ -118,7 +120,7 @@ class Directory:
 
     def __init__(self) -> None:
         self._ids: dict[str, str] = {}
-        self._keys: dict[str, str] = {}
+        self._keys: dict[str, str] | PackedMap[str] = {}
         self._addresses: dict[str, str] = {}
         self._duplicates: set[str] = set()
 
@@ -131,11 +133,14 @@ class Directory:
         return directory
 
     def state(self) -> State:
-        names = {"ids": self._ids, "keys": self._keys, "addresses": self._addresses}
+        names = {"ids": self._ids, "keys": dict(self._keys.items()), "addresses": self._addresses}
         return {**names, "duplicates": sorted(self._duplicates)}
 
     def load(self, state: State) -> None:
-        self._ids, self._keys, self._addresses = (interned(state[name]) for name in ("ids", "keys", "addresses"))
+        """JSON makes a new string each time that an id occurs, and interning makes them one again."""
+        self._ids = {intern(old): intern(new) for old, new in state["ids"].items()}
+        self._keys = PackedMap(list(state["keys"]), list(map(intern, state["keys"].values())))
+        self._addresses = {intern(id): key for id, key in state["addresses"].items()}
         self._duplicates = set(state["duplicates"])
 
     def add(self, id: str, names: Iterable[str] = ()) -> None:

@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -13,6 +14,7 @@ from scipy import sparse
 
 from dateline.core.arrays import Flags, Floats, Rows, grown
 from dateline.core.checkpoint import State, ends_of, joined
+from dateline.core.packed_map import PackedMap
 from dateline.text.words import stems
 
 
@@ -30,30 +32,42 @@ _EMPTY = Bag(np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(0, np.floa
 class Bags(MutableMapping[int, Bag]):
     """By row. Those that were loaded stay end to end in three arrays, and take no objects of their own."""
 
-    def __init__(self, rows: Iterable[int] = (), ends: Iterable[int] = (), whole: Bag = _EMPTY) -> None:
-        self._bags: dict[int, Bag | int] = {row: n for n, row in enumerate(rows)}
-        self._bounds, self._whole = array("q", [0, *ends]), whole
+    def __init__(self, rows: Rows = _EMPTY.terms, ends: Iterable[int] = (), whole: Bag = _EMPTY) -> None:
+        numbers = np.zeros(rows.max(initial=-1) + 1, np.int32)
+        numbers[rows] = np.arange(1, len(rows) + 1)
+        self._rows, self._numbers = array("i", rows.tolist()), array("i", numbers.tolist())
+        """The loaded rows in order, and by row the position among them, from 1. It is 0 once a bag is replaced."""
+        self._bounds, self._whole, self._loaded = array("q", [0, *ends]), whole, len(rows)
+        self._later: dict[int, Bag] = {}
+
+    def _number(self, row: int) -> int:
+        return self._numbers[row] if 0 <= row < len(self._numbers) else 0
 
     def __getitem__(self, row: int) -> Bag:
-        if isinstance(bag := self._bags[row], Bag):
-            return bag
-        span = slice(self._bounds[bag], self._bounds[bag + 1])
+        if not (number := self._number(row)):
+            return self._later[row]
+        span = slice(self._bounds[number - 1], self._bounds[number])
         return Bag(self._whole.terms[span], self._whole.in_title[span], self._whole.in_body[span])
 
     def __setitem__(self, row: int, bag: Bag) -> None:
-        self._bags[row] = bag
+        if self._number(row):
+            del self[row]
+        self._later[row] = bag
 
     def __delitem__(self, row: int) -> None:
-        del self._bags[row]
+        if self._number(row):
+            self._numbers[row], self._loaded = 0, self._loaded - 1
+        else:
+            del self._later[row]
 
-    def __contains__(self, row: object) -> bool:
-        return row in self._bags
+    def __contains__(self, row: Any) -> bool:
+        return row in self._later or bool(self._number(row))
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._bags)
+        return chain(filter(self._numbers.__getitem__, self._rows), self._later)
 
     def __len__(self) -> int:
-        return len(self._bags)
+        return self._loaded + len(self._later)
 
 
 class Corpus:
@@ -62,7 +76,7 @@ class Corpus:
     def __init__(self, language: str = "english") -> None:
         self.language = language
         """The site's usual one, for names and for texts that have none of their own."""
-        self.vocabulary: dict[str, int] = {}
+        self.vocabulary: dict[str, int] | PackedMap[int] = {}
         self.bags = Bags()
         """Only for the articles that have text."""
         self.changes = 0
@@ -83,13 +97,16 @@ class Corpus:
         if row in self.bags:
             self._frequency[self.bags.pop(row).terms] -= 1
         self.changes += 1
-        number = self.vocabulary.setdefault
-        head, rest = (Counter([number(term, len(self.vocabulary)) for term in terms]) for terms in (title, body))
+        head, rest = self._counted(title), self._counted(body)
         if terms := sorted(head.keys() | rest.keys()):
             in_title, in_body = (np.array([part.get(term, 0) for term in terms], np.float32) for part in (head, rest))
             self.bags[row] = bag = Bag(np.array(terms, np.int32), in_title, in_body)
             self._frequency = grown(self._frequency, len(self.vocabulary))
             self._frequency[bag.terms] += 1
+
+    def _counted(self, terms: list[str]) -> dict[int, int]:
+        known = self.vocabulary
+        return {known.setdefault(term, len(known)): count for term, count in Counter(terms).items()}
 
     def state(self) -> State:
         bags = list(self.bags.values())
@@ -107,8 +124,8 @@ class Corpus:
     def load(self, state: State) -> None:
         self.language, self.changes = state["language"], state["changes"]
         self.checksums, self._frequency = state["checksums"], state["frequency"]
-        self.vocabulary.update((term, number) for number, term in enumerate(state["vocabulary"]))
-        self.bags = Bags(state["rows"].tolist(), state["ends"].tolist(), Bag(*state["bags"]))
+        self.vocabulary = PackedMap(state["vocabulary"], range(len(state["vocabulary"])))
+        self.bags = Bags(state["rows"], state["ends"].tolist(), Bag(*state["bags"]))
 
     def idf(self, terms: Rows | None = None) -> Floats:
         """The inverse document frequency of some terms, or of all."""

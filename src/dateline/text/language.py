@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache, lru_cache
+from importlib.metadata import version
 from typing import Any
 
 from dateline.core import geonames
@@ -40,7 +41,7 @@ def language_of(text: str, stated: str | None = None, expected: str = "en") -> s
     sample = text[:_SAMPLE]
     given, words = stated or expected, sample.split()
     family = _family(given)
-    # The detector takes a second to load and 70 MB to hold, which a site in English need never spend.
+    # The detector takes time and memory, which a site in English need never spend.
     is_english = family == "en" and len(_ENGLISH.intersection(words)) > 1 + len(words) // 40
     if is_english or (stated and len(sample) < _LONG) or (len(words) < 2 and sample.isascii()):
         return given
@@ -94,12 +95,29 @@ def _tag(name: str) -> str | None:
 
 @cache
 def _detector() -> Any:
-    """It leaves out dialects and dead languages, which would take short texts from their larger neighbours."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
+    """Unpacking its tables takes a second and 70 MB, so they are kept in the user's cache, and processes share them."""
+    from py3langid.langid import LanguageIdentifier  # type: ignore[import-untyped]
+
+    from dateline.core.caching import cached
+
+    releases = f"{version('py3langid')}-{version('babel')}-{geonames.release()}"
+    tables = cached(f"languages-1-{releases}", _detectors_tables)
+    moves, features, rows = (memoryview(tables[name]).cast("B").cast("i") for name in ("moves", "features", "rows"))
+    model = tables["weights"], tables["priors"], tables["languages"]
+    return LanguageIdentifier(*model, moves, features, norm_probs=True, tk_row=rows)
+
+
+def _detectors_tables() -> dict[str, Any]:
+    """They leave out dialects and dead languages, which would take short texts from their larger neighbours."""
+    import numpy as np
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     whole = LanguageIdentifier.from_model_file(MODEL_FILE)
     spoken = {language for language, people in speakers().items() if people.total() > _FEWEST_SPEAKERS} - _DIALECTS
-    # `set_languages` would keep the whole model beside the part.
     kept = [n for n, language in enumerate(whole.nb_classes) if language in spoken or language in _ALIKE]
-    model = whole.nb_ptc[:, kept], whole.nb_pc[kept], [whole.nb_classes[n] for n in kept]
-    return LanguageIdentifier(*model, whole.tk_nextmove, whole.tk_output, norm_probs=True, tk_row=whole.tk_row)
+    automaton = {"moves": whole.tk_nextmove, "features": whole.tk_output, "rows": whole.tk_row}
+    return {name: np.asarray(table, np.int32) for name, table in automaton.items()} | {
+        "weights": whole.nb_ptc[:, kept],
+        "priors": whole.nb_pc[kept],
+        "languages": [whole.nb_classes[n] for n in kept],
+    }

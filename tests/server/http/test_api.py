@@ -345,12 +345,21 @@ def test_near_you_shows_in_every_arm_or_in_none(server):
     server.admin.delete(f"/v1/experiments/{experiment['id']}").raise_for_status()
 
 
-def test_metrics_count_requests(server):
+@pytest.mark.parametrize(
+    ("method", "path", "route"),
+    [
+        ("GET", "/v1/near?place=Leeds", "/v1/near"),
+        ("POST", "/v1/goals", "/v1/goals"),
+        ("GET", "/v1/feeds/next.rss", "/v1/feeds/{name}.{form}"),
+        ("GET", "/v1/rules", "other"),
+    ],
+)
+def test_metrics_count_requests_by_route(server, method, path, route):
     def answered():
         families = text_string_to_metric_families(server.admin.get("/metrics").text)
-        wanted = {"route": "/v1/near", "status": "2xx"}
+        wanted = {"route": route, "status": "2xx"}
         return sum(sample.value for family in families for sample in family.samples if sample.labels == wanted)
 
     before = answered()
-    server.ids("near", place="Leeds")
-    assert answered() == before + 1
+    server.admin.request(method, path, json=[] if method == "POST" else None).raise_for_status()
+    assert answered() == before + 1 + (route == "other")  # the first look at the metrics is one too

@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from dateline.server.http import middleware, shared
 from dateline.server.http.direct import RequestQueue
+from dateline.server.http.metrics import Meter
 from dateline.server.http.service import Service
 from dateline.settings.server import Config
 from dateline.store.site_store import Store
@@ -62,7 +63,10 @@ def test_a_flood_loses_its_reports_and_then_its_boxes_and_others_do_not(tmp_path
         await Response()(scope, receive, send)
 
     async def statuses(service):
-        transport = httpx.ASGITransport(middleware.Middleware(costly, service, 0, RequestQueue(service, 0, [])))
+        meter = Meter(service.shared.meters, 0, [])
+        transport = httpx.ASGITransport(
+            middleware.Middleware(costly, service, meter, RequestQueue(service, meter, []), [])
+        )
         async with httpx.AsyncClient(transport=transport, base_url="http://dateline.test") as client:
             flood = [await client.request(m, "/", headers=OFFICE) for m in ("POST", "GET", "POST", "GET", "GET")]
             return [answer.status_code for answer in (*flood, await client.get("/"))]

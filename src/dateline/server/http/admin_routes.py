@@ -6,9 +6,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from prometheus_client import CONTENT_TYPE_LATEST
 
-from dateline.server.http import metrics, schemas
+from dateline.server.http import schemas
 from dateline.server.http.answers import JSON
 from dateline.server.http.schemas import Body
 from dateline.server.http.service import Service, require_key, service_of
@@ -118,4 +117,5 @@ async def prometheus(request: Request) -> Response:
         "writable": ("1 unless the last write failed", not service.writer.failure),
         "trained_timestamp_seconds": ("When the batch models last changed", max(site.trained.values(), default=0)),
     }
-    return Response(metrics.exposition(service.shared.meters, gauges), media_type=CONTENT_TYPE_LATEST)
+    text, kind = request.app.state.meter.exposition(gauges)
+    return Response(text, media_type=kind)

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple, Protocol
 from fastapi import APIRouter, Request, Response
 from starlette.exceptions import HTTPException
 
-from dateline.server.http import limits, metrics
+from dateline.server.http import limits
 from dateline.server.http.answers import JSON, Header, answer_to, refusal
 from dateline.server.http.clients import Client
+from dateline.server.http.metrics import Meter
 from dateline.server.http.service import Service, client_of, service_of
 
 
@@ -88,10 +89,10 @@ class RequestQueue:
     up is not overloaded.
     """
 
-    def __init__(self, service: Service, worker: int, routers: Sequence[DirectRouter]) -> None:
-        routes = [route for router in routers for route in router.direct_routes]
+    def __init__(self, service: Service, meter: Meter, routers: Sequence[APIRouter]) -> None:
+        routes = [route for router in routers if isinstance(router, DirectRouter) for route in router.direct_routes]
         self.routes = {(route.method.encode(), route.path.encode()): route for route in routes}
-        self._service, self._meter = service, service.shared.meters[worker]
+        self._service, self._meter = service, meter
         self._waiting: deque[tuple[Exchange, Client, float, float]] = deque()
         """With when each came, and when the last edit before it was stored."""
         self._seconds_each, self._room = _LONGEST_WAIT_SECONDS / _LONGEST_QUEUE, float(_LONGEST_QUEUE)
@@ -172,7 +173,7 @@ class RequestQueue:
     def _respond(self, exchange: Exchange, answer: bytes | Response, began: float) -> None:
         exchange.respond(answer)
         status = 200 if isinstance(answer, bytes) else answer.status_code
-        metrics.record(self._meter, exchange.route.path, status, time.perf_counter() - began)
+        self._meter.record(exchange.route.path, status, time.perf_counter() - began)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))

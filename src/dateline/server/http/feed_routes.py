@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC
 from email.utils import format_datetime
 from html import escape
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urljoin
 
 from fastapi import APIRouter, Request, Response
@@ -23,7 +23,6 @@ router = APIRouter(tags=["Boxes"])
 ListName = Literal["next", "near", "front"]
 Form = Literal["rss", "json"]
 QUERIES: dict[ListName, type[BoxQuery]] = {"next": BoxQuery, "near": NearQuery, "front": FrontQuery}
-PATHS = [f"/v1/feeds/{name}.{form}" for name in get_args(ListName) for form in get_args(Form)]
 
 _MEDIA = "http://search.yahoo.com/mrss/"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

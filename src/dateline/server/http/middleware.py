@@ -1,7 +1,7 @@
 """What every request that goes to FastAPI passes: the limits, the headers of every answer, and the metrics."""
 
 import time
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Callable, Coroutine, Generator, Sequence
 from functools import partial
 from types import coroutine
 from typing import Any
@@ -9,32 +9,24 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dateline.server.http import feed_routes, limits, metrics
+from dateline.server.http import limits
 from dateline.server.http.answers import answer_to, completed
 from dateline.server.http.clients import Client
 from dateline.server.http.direct import BUSY, RequestQueue
+from dateline.server.http.metrics import Meter
 from dateline.server.http.service import Service, client_of
 
-_PUBLIC = {
-    "/v1/recommendations",
-    "/v1/near",
-    "/v1/front",
-    *feed_routes.PATHS,
-    "/v1/reads",
-    "/v1/boxes",
-    "/v1/engaged",
-    "/v1/goals",
-    "/v1/places",
-    "/v1/places/nearest",
-    "/widget.js",
-}
-_PREFLIGHT = {
-    "access-control-allow-methods": "GET, POST",
-    "access-control-allow-headers": "content-type",
-    "access-control-max-age": "86400",
-}
+_PREFLIGHT = Response(
+    status_code=204,
+    headers={
+        "access-control-allow-methods": "GET, POST",
+        "access-control-allow-headers": "content-type",
+        "access-control-max-age": "86400",
+    },
+)
 
 
 async def refuse(request: Request, error: Exception) -> Response:
@@ -44,46 +36,51 @@ async def refuse(request: Request, error: Exception) -> Response:
 
 
 class Middleware:
-    """ASGI middleware. It puts the service and the client in each request's scope."""
+    """ASGI middleware. It puts the service and the client in each request's scope.
 
-    def __init__(self, app: ASGIApp, service: Service, worker: int, queue: RequestQueue) -> None:
-        self._app, self._service, self._meter, self._queue = app, service, service.shared.meters[worker], queue
+    The `public` routes may be called from any page, and are refused when the worker is too busy.
+    """
+
+    def __init__(
+        self, app: ASGIApp, service: Service, meter: Meter, queue: RequestQueue, public: Sequence[Route]
+    ) -> None:
+        self._app, self._service, self._meter, self._queue, self._public = app, service, meter, queue, public
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         began, status, path = time.perf_counter(), 0, scope["path"]
+        public = next((route.path for route in self._public if route.path_regex.fullmatch(path)), None)
         client = self._service.clients.of((scope.get("client") or ("",))[0], scope["headers"])
         scope["service"], scope["caller"] = self._service, client
 
         async def answer(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, message["headers"] = message["status"], completed(message["headers"], is_public=path in _PUBLIC)
+                status, message["headers"] = message["status"], completed(message["headers"], is_public=bool(public))
             await send(message)
 
         try:
             if path == "/healthz":
                 await self._app(scope, receive, answer)
-            elif path in _PUBLIC and self._queue.sheds():
+            elif public and self._queue.sheds():
                 await BUSY(scope, receive, answer)
             else:
                 limits.admit(self._service, client, scope["method"], scope["query_string"])
-                await _timed(self._route(scope, receive, answer, client), partial(limits.charge, self._service, client))
+                app = _PREFLIGHT if public and scope["method"] == "OPTIONS" else self._app
+                work = self._route(app, scope, receive, answer, client)
+                await _timed(work, partial(limits.charge, self._service, client))
         except Exception as error:
             response = await refuse(Request(scope), error)
             if not status:
                 await response(scope, receive, answer)
-        metrics.record(self._meter, path, status, time.perf_counter() - began)
+        self._meter.record(public or path, status, time.perf_counter() - began)
 
-    async def _route(self, scope: Scope, receive: Receive, send: Send, client: Client) -> None:
+    async def _route(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send, client: Client) -> None:
         if (follower := self._service.follower).is_behind(since := self._service.shared.edited_at.value):
             await follower.level(since, seconds=limits.LONGEST_WAIT_FOR_EDITS)
-        if scope["method"] == "OPTIONS" and scope["path"] in _PUBLIC:
-            await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, send)
-        else:
-            await self._app(scope, receive if scope["method"] == "GET" else _limited(receive, client), send)
+        await app(scope, receive if scope["method"] == "GET" else _limited(receive, client), send)
 
 
 @coroutine

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
+from starlette.routing import Route
 
 from dateline.server import newsroom, widget
 from dateline.server.http import (
@@ -21,11 +22,14 @@ from dateline.server.http import (
 )
 from dateline.server.http.answers import JSON, REFUSED, refusal
 from dateline.server.http.direct import RequestQueue
+from dateline.server.http.metrics import Meter
 from dateline.server.http.middleware import Middleware, refuse
 from dateline.server.http.schemas import Refusal
 from dateline.server.http.service import Service, service_of
 from dateline.server.newsroom.pages import missing
 
+_PUBLIC = [each.router for each in (box_routes, front_routes, feed_routes, widget, beacon_routes, place_routes)]
+"""The routes that readers call."""
 _PATIENCE_SECONDS = 20
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Refusal, "description": "Refused: 401, 404, 413, 422 or 429. The message says why."},
@@ -65,16 +69,24 @@ def create_app(service: Service, worker: int = 0, *pages: APIRouter) -> FastAPI:
         responses=_REFUSALS,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    lists = box_routes.router, front_routes.router, feed_routes.router
-    public = *lists, _router, widget.router, beacon_routes.router, place_routes.router
-    for router in (*public, editing_routes.router, admin_routes.router, *pages, newsroom.router):
+    for router in (
+        *_PUBLIC,
+        _router,
+        widget.trial,
+        editing_routes.router,
+        admin_routes.router,
+        *pages,
+        newsroom.router,
+    ):
         app.include_router(router)
     for kind in REFUSED:
         app.add_exception_handler(kind, refuse)
     for status in (404, 405):
         app.add_exception_handler(status, _not_found)
-    app.state.queue = RequestQueue(service, worker, [box_routes.router, front_routes.router, beacon_routes.router])
-    app.add_middleware(Middleware, service=service, worker=worker, queue=app.state.queue)
+    public = [route for router in _PUBLIC for route in router.routes if isinstance(route, Route)]
+    app.state.meter = meter = Meter(service.shared.meters, worker, [*(route.path for route in public), "/v1/articles"])
+    app.state.queue = queue = RequestQueue(service, meter, _PUBLIC)
+    app.add_middleware(Middleware, service=service, meter=meter, queue=queue, public=public)
     return app
 
 

@@ -16,6 +16,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+from dateline.core.memory import economise
 from dateline.errors import DatelineError, InputError
 from dateline.papers.lsa import check_installed
 from dateline.places import Locator
@@ -115,6 +116,7 @@ def _work(folder: Path, config: Config, shared: Shared, listener: socket.socket,
     from dateline.server.runtime.app import create_app
     from dateline.server.runtime.warming import warm_up
 
+    economise()
     _interruptibly(warm_up)
     with Store(folder, config.database_url) as store, threadpool_limits(1):
         # No access log, which would hold addresses and histories.

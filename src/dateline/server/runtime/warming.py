@@ -6,12 +6,15 @@ from dateline.engine import Engine
 from dateline.recommend import read_next, training
 from dateline.records import Article, Read, Shown
 from dateline.settings import Rules, Settings
+from dateline.text.language import language_of
 
 
 def warm_up() -> None:
     """The gazetteer is needed last, since at first start another process is compiling it."""
     engine, now = Engine(settings=Settings(rules=Rules(one_copy=True, new_share=0.2))), datetime.now(UTC)
-    engine.publish([Article(id, f"story word {id}{id}", published=now, section="news") for id in "abcdef"])
+    engine.publish(
+        [Article(id, f"story word {id}{id}", published=now, section="news", language="en") for id in "abcdef"]
+    )
     for place in (None, "zone-1"):
         engine.observe(
             Read(f"{place} {n // 3}", "abcde"[n % 5], now + timedelta(seconds=n), place, "reader") for n in range(60)
@@ -23,6 +26,7 @@ def warm_up() -> None:
     engine.observe([Shown("next", ["b", "c"], now + timedelta(minutes=1), article="a")])
     engine.recommend(["a"])
     engine.merge("d", "e")
-    engine.publish([Article("g", "Story in Leeds", places=["York"]), Article("h", "Story of Otley")])
+    engine.publish([Article("g", "In Leeds", places=["York"], language="en"), Article("h", "Of Otley", language="en")])
     engine.recommend(["a"], (53.8, -1.5))
     engine.near("Leeds")
+    language_of("Tampereella satoi lunta")

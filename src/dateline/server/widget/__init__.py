@@ -15,7 +15,7 @@ from jinja2 import Environment, PackageLoader
 
 from dateline.server.http.service import service_of
 
-router = APIRouter(tags=["Site"])
+router, trial = APIRouter(tags=["Site"]), APIRouter()
 
 _PARTS = "basics.js", "reader.js", "page.js", "views.js", "box.js", "near.js", "front.js", "start.js"
 _TEMPLATES = Environment(loader=PackageLoader(__name__, "."), autoescape=True)
@@ -34,7 +34,7 @@ async def widget(request: Request) -> Response:
     return Response(script, headers=headers, media_type="text/javascript")
 
 
-@router.get("/try", include_in_schema=False)
+@trial.get("/try", include_in_schema=False)
 async def try_it(request: Request) -> Response:
     """Both boxes under one of the site's stories. Chrome does not let a public page load them from loopback."""
     faults = await service_of(request).rule_faults()

@@ -7,8 +7,6 @@ from itertools import chain, count
 from warnings import catch_warnings
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from dateline.core.arrays import Doubles, Flags
 from dateline.engine import Engine
@@ -159,7 +157,7 @@ def _position(readership: Readership, layout: Layout, chosen: Flags) -> tuple[fl
         return None
     points = np.array([layout[readership.articles[n].id] for n in stories])
     reach = 0.1 * np.ptp(np.array(list(layout.values())), axis=0).max() or 1
-    pull = np.exp(-((cdist(points, points) / reach) ** 2)) * weights[stories]
+    pull = np.exp(-((np.linalg.norm(points[:, None] - points, axis=2) / reach) ** 2)) * weights[stories]
     x, y = np.average(points, axis=0, weights=pull[pull.sum(axis=1).argmax()]).round(2).tolist()
     return x, y
 
@@ -177,6 +175,8 @@ def _traits(audience: Audience) -> dict[str, float]:
 
 def _named(audiences: Sequence[Audience], found: Sequence[Identity], known: Sequence[Identity]) -> list[Identity]:
     """An audience takes the name of the earlier one that it is most like, for as long as that name is true of it."""
+    from scipy.optimize import linear_sum_assignment  # which a worker never needs
+
     likeness = np.zeros((len(found), len(known)))
     for row, new in enumerate(found):
         for column, old in enumerate(known):

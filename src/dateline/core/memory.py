@@ -1,0 +1,38 @@
+"""Handing back what start-up used, and a process that goes on running does not need."""
+
+import ctypes
+import gc
+import mmap
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_UNCHANGED = re.compile(
+    rb"^(\w+)-(\w+) r-\S+ \S+ \S+ \d+ +/.*\n(?:[A-Z].*\n)*?Anonymous: +0 kB\n(?:[A-Z].*\n)*?Swap: +0 kB", re.MULTILINE
+)
+"""Mapped files that cannot be written, and whose pages are all as they are on disk."""
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+"""The options of glibc's `mallopt`."""
+
+
+def economise() -> None:
+    """Keep large arrays out of the heap, where a table's unused rows would take memory and a freed one leave a hole."""
+    with suppress(OSError, AttributeError, TypeError):
+        for option, value in ((_MMAP_THRESHOLD, 2**21), (_TRIM_THRESHOLD, 2**23), (_ARENA_MAX, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+def settle() -> None:
+    """Collect the garbage, spare later collections a walk through what is alive, and let go of files' pages.
+
+    Most of those are the compiler's. Any that is needed again comes back from the system's cache.
+    """
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+    with suppress(OSError, AttributeError, TypeError):  # only Linux has these, and only glibc keeps what was freed
+        system = ctypes.CDLL(None)
+        for found in _UNCHANGED.finditer(Path("/proc/self/smaps").read_bytes()):
+            start, end = int(found[1], 16), int(found[2], 16)
+            system.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+        system.malloc_trim(0)
