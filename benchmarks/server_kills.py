@@ -23,6 +23,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+import psutil
 import psycopg
 import sqlalchemy as sa
 from common import Server, eventually, parser, start_postgresql
@@ -41,19 +42,21 @@ from dateline.store.checkpoints import Checkpoints
 from dateline.store.site_store import FILE, Store
 
 SETTINGS = "train_minutes = 0.01\n"
+READERS = 12
 FORKS = multiprocessing.get_context("forkserver")
 
 
 class Load:
-    """Three clients, which note what was acknowledged, and any list that holds a story after its takedown."""
+    """Readers, an editor and an asker. They note what was acknowledged, and any list that holds a takedown."""
 
-    def __init__(self, servers):
+    def __init__(self, servers, pause=0.0):
         self.servers, self.articles, self.reads, self.takedowns = servers, set(), set(), set()
-        self.asked_to_erase, self.erased, self.lists, self.served = set(), set(), 0, []
-        self.erasing, self._done, self._numbers = threading.Event(), threading.Event(), count()
-        self._threads = [
-            threading.Thread(target=self._repeat, args=[job]) for job in (self._write, self._erase, self._ask)
-        ]
+        self.asked_to_erase, self.erased, self.lists, self.served, self.listed = set(), set(), 0, [], set()
+        self.erasing, self.erasure_seconds, self.up = threading.Event(), 0.1, threading.Event()
+        self.erasure_wanted = threading.Event()
+        self._done, self._numbers, self._story, self._pause = threading.Event(), count(), None, pause
+        jobs = *[self._read] * READERS, self._edit, self._erase, self._ask
+        self._threads = [threading.Thread(target=self._repeat, args=[job]) for job in jobs]
 
     def __enter__(self):
         for thread in self._threads:
@@ -66,38 +69,56 @@ class Load:
             thread.join()
 
     def _repeat(self, job):
-        while not self._done.wait(0.05):
-            with suppress(httpx.HTTPError):
-                job(random.choice(self.servers))
+        """Only the asker tries a server that is down, so it is the first to be answered after each start."""
+        while not self._done.wait(0.03 if job == self._ask else self._pause):
+            if job == self._ask or self.up.wait(0.5):
+                try:
+                    job(random.choice(self.servers))
+                except httpx.HTTPError:
+                    self.up.clear()
 
-    def _write(self, server):
+    def _read(self, server):
+        """The story that will be taken down next gets every read, and so would lead the lists."""
+        if not self._story:
+            return time.sleep(0.05)
+        who = f"reader-{next(self._numbers)}"
+        answer = server.admin.post("/v1/reads", json=[{"article": self._story, "session": who, "reader": who}])
+        return answer.raise_for_status().json()["stored"] and self.reads.add(who)
+
+    def _edit(self, server):
         server.publish(id := f"load-{next(self._numbers)}")
         self.articles.add(id)
-        reads = [{"article": id, "session": f"{id}-{n}", "reader": f"{id}-{n}"} for n in range(5)]
-        if server.admin.post("/v1/reads", json=reads).raise_for_status().json()["stored"] == len(reads):
-            self.reads.update(read["session"] for read in reads)
-        server.admin.delete(f"/v1/articles/{id}").raise_for_status()
-        self.takedowns.add(id)
-        time.sleep(0.2)
+        before, self._story = self._story, id
+        if before:
+            server.admin.delete(f"/v1/articles/{before}").raise_for_status()
+            self.takedowns.add(before)
+        time.sleep(0.03)
 
     def _erase(self, server):
-        if random.random() < 0.04 and (people := sorted(self.reads - self.erased)):
+        if self.erasure_wanted.wait(0.5) and (people := sorted(self.reads - self.erased)):
+            self.erasure_wanted.clear()
             self.asked_to_erase.add(who := random.choice(people))
+            began = time.monotonic()
             self.erasing.set()
             try:
                 server.admin.post("/v1/erasures", json={"readers": [who]}).raise_for_status()
             finally:
                 self.erasing.clear()
             self.erased.add(who)
+            self.erasure_seconds = time.monotonic() - began
 
     def _ask(self, server):
         taken_down = set(self.takedowns)
-        if len(self.servers) > 1:  # the time that the docs allow another replica
-            time.sleep(1)
-        if server.is_ready() if len(self.servers) > 1 else True:
-            self.served += taken_down.intersection(server.ids(k=100, history=max(taken_down, default="")))
-            self.served += taken_down.intersection(server.ids(k=100))
-            self.lists += 2
+        if len(self.servers) > 1:
+            time.sleep(1)  # the time that the docs allow another replica
+            self.up.set()
+            if not server.is_ready():
+                return
+        for query in ({}, {"history": self._story or ""}):
+            self.served += taken_down.intersection(ids := server.ids(k=100, **query))
+            self.listed.update(ids)
+            self.lists += 1
+        self.up.set()
 
     def report(self, server, url):
         server.learned()
@@ -117,18 +138,33 @@ class Load:
         print(
             "  lost:", ", ".join(f"{len(sent - set(kept))} of {len(sent):,} {k}" for k, (sent, kept) in kinds.items())
         )
-        print(f"  takedowns served: {len(self.served)} in {self.lists:,} lists")
+        listed = f"{len(self.listed & self.takedowns):,} of them had been in a list before"
+        print(f"  takedowns served: {len(self.served)} in {self.lists:,} lists; {listed}")
         print(
             f"  in the log: {server.log.count('is damaged')} damaged parts, {server.log.count('Traceback')} tracebacks"
         )
 
 
-class Forked(Server):
-    """The same worker and trainer, with no scheduler between them."""
+class Whole(Server):
+    """Its processes are all killed at once."""
+
+    trains = True
+
+    def kill(self):
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        super().kill()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+
+class Forked(Whole):
+    """The same worker, and the trainer if it `trains`, with no scheduler between them."""
 
     def start(self, wait=True):
         self._log.touch()
-        self.children = [FORKS.Process(target=job, args=(self.data, self.env, self.port, self._log)) for job in JOBS]
+        arguments = self.data, self.env, self.port, self._log
+        self.children = [FORKS.Process(target=job, args=arguments) for job in (_work, _train)[: 1 + self.trains]]
         for child in self.children:
             child.start()
         if wait:
@@ -160,7 +196,7 @@ def _config(data, env, port, log):
 
 def _work(data, *more):
     config = _config(data, *more)
-    warming.warm_up = follower._settle = lambda: None
+    warming.warm_up = follower.settle = lambda: None
     launch._work(data, config, Shared(1), launch._bind(config.host, config.port), 0)
 
 
@@ -171,9 +207,6 @@ def _train(data, *more):
         while True:
             trainer.train(store, config)
             time.sleep(0.5)
-
-
-JOBS = _work, _train
 
 
 def teach(server):
@@ -190,41 +223,44 @@ def until(condition, seconds=30):
 
 
 def while_serving(server, url, kills, minutes):
-    moments, deadline = Counter(), time.monotonic() + 60 * minutes
+    def serve_a_while():
+        wanted = len(load.reads) + random.randint(1, 200)
+        eventually(lambda: len(load.reads) >= wanted, 240)
+
+    moments, deadline, start_up = Counter(), time.monotonic() + 60 * minutes, 1
     try:
-        began = time.monotonic()
         teach(server.start())
-        start_up = time.monotonic() - began
         with Store(server.data, url) as store, Load([server]) as load:
             folder = Checkpoints(store).folder
-            for n in range(kills):
-                match n % 4:
-                    case 0:
-                        time.sleep(random.uniform(0, start_up))
-                    case 1:
-                        eventually(server.is_ready, 240), time.sleep(random.uniform(0, 1))
-                    case 2:
-                        left = folder.strays()
-                        until(lambda left=left: set(folder.strays()).difference(left))
-                    case _:
-                        eventually(server.is_ready, 240), load.erasing.wait(30)
-                time.sleep(random.uniform(0, 0.03))
-                is_erasing, is_up = load.erasing.is_set(), n % 4 in (1, 3)
-                server.kill()
-                moments.update(
-                    {"erasing": is_erasing and is_up, "writing a checkpoint": n % 4 == 2 and bool(folder.strays())}
-                )
-                began = time.monotonic()
-                server.start(wait=False)
-                if n % 4 == 0:
+            while moments.total() < kills and time.monotonic() < deadline:
+                aim = ("start", "writes", "checkpoint", "erasure")[moments.total() % 4]
+                left, began = set(folder.strays()), time.monotonic()
+                if aim == "start":
+                    time.sleep(random.uniform(0, start_up))
+                elif aim == "checkpoint":
+                    until(lambda left=left: set(folder.strays()) - left, 120)
+                    time.sleep(random.uniform(0, 0.05))
+                else:
                     eventually(server.is_ready, 240)
                     start_up = time.monotonic() - began
-                if time.monotonic() > deadline:
-                    break
+                    serve_a_while()
+                    if aim == "erasure" or random.random() < 0.5:
+                        load.erasure_wanted.set()
+                        load.erasing.wait(30)
+                        time.sleep(random.uniform(0, load.erasure_seconds))
+                    if aim == "writes":
+                        until(lambda: not load.erasing.is_set())
+                        serve_a_while()
+                    time.sleep(random.uniform(0, 0.02))
+                moment = "during an erasure" if load.erasing.is_set() else "among writes" if load.up.is_set() else ""
+                server.kill()
+                load.up.clear()
+                is_writing = aim == "checkpoint" and set(folder.strays()) - left
+                moments["while a checkpoint was written" if is_writing else moment or "while starting"] += 1
+                server.trains = aim == "writes" or random.random() < 0.2
+                server.start(wait=False)
             eventually(server.is_ready, 240)
-        print(
-            f"  {n + 1} kills while serving, of which {', '.join(f'{n} while {what}' for what, n in moments.items())}"
-        )
+        print(f"  {moments.total()} kills while serving: {', '.join(f'{n} {when}' for when, n in moments.items())}")
         load.report(server, url)
     finally:
         server.kill()
@@ -272,13 +308,16 @@ def failover(folder):
         try:
             servers[1].start()
             teach(servers[0].start())
-            with Load(servers) as load:
-                time.sleep(15)
+            with Load(servers, pause=0.05) as load:
+                time.sleep(10)
+                load.erasure_wanted.set()
+                time.sleep(5)
                 primary.stop()
                 began, before = time.monotonic(), len(load.takedowns)
                 standby.promote()
                 eventually(lambda: len(load.takedowns) > before + 1)
                 print(f"  writes went on after {time.monotonic() - began:.1f} s")
+                load.erasure_wanted.set()
                 time.sleep(15)
             load.report(servers[0], url)
         finally:
@@ -300,7 +339,7 @@ def main():
             if arguments.only in (None, name):
                 print(name, flush=True)
                 while_migrating(Path(scratch, f"old {name}"), new_url, arguments.kills // 5)
-                kind, url = Server if arguments.whole else Forked, new_url()
+                kind, url = Whole if arguments.whole else Forked, new_url()
                 server = kind(Path(scratch, name), settings=SETTINGS, database_url=url)
                 while_serving(server, url, arguments.kills - arguments.kills // 5, arguments.minutes)
         if arguments.only in (None, "failover"):
