@@ -48,7 +48,7 @@ class Panel:
         if not example.onward:
             return
         chosen, ranks = position_among(example.rows, row), dict.fromkeys(self.rankers, np.inf)
-        for name, ranker in self.rankers.items() if chosen is not None else ():
+        for name, ranker in self.rankers.items() if chosen >= 0 else ():
             features = example.features.copy()
             features[self.left_out[name]] = 0
             if time >= self.start:
@@ -58,7 +58,7 @@ class Panel:
         if time >= self.start:
             for name, rank in ranks.items():
                 self.ranks[name].append(rank)
-            missed = "not known yet" if row >= known else "not a candidate" if chosen is None else "ranked lower"
+            missed = "not known yet" if row >= known else "not a candidate" if chosen < 0 else "ranked lower"
             self.causes["in the top 20" if ranks["nothing"] <= 20 else missed] += 1
 
     def show(self):

@@ -32,7 +32,7 @@ from scipy import sparse
 from dateline import Article, Engine
 from dateline.demo.newspaper import FIRST_DAY, generate
 from dateline.papers.warp.kernel import Step, descend
-from dateline.recommend.ranker.network import _forward
+from dateline.recommend.ranker.layers import forward
 from dateline.recommend.read_next.default import POOL
 from dateline.settings import WarpSettings
 from dateline.site.config import load_config
@@ -148,7 +148,7 @@ def limits(engine):
     peak = gflops(partial(np.matmul, square, square), 2 * 512**3)
     print(f"float32 matrix product {peak:5.1f} GFLOPS")
     loops = {
-        "the ranker": (partial(_forward, weights, features), 2 * len(weights) * features.size),
+        "the ranker": (partial(forward, weights, features), 2 * len(weights) * features.size),
         "WARP draws": warp_draws(),
     }
     for name, (call, operations) in loops.items():

@@ -17,12 +17,12 @@ from dateline.core.catalogue import Catalogue
 from dateline.core.frames import Frame, articles_in, events_in
 from dateline.core.labels import label
 from dateline.core.progress import Progress, silent
+from dateline.core.slots import NONE
 from dateline.errors import InputError, NotTrainedError
 from dateline.papers.warp import MODELS as MAPS
 from dateline.places import Locator, Place
 from dateline.places.localities import Locality
 from dateline.recommend import near
-from dateline.recommend.candidates import Eligibility
 from dateline.recommend.engine_parts import Parts
 from dateline.recommend.learning import Learner
 from dateline.recommend.publishing import Publisher
@@ -51,6 +51,7 @@ from dateline.text.language import parse_language
 from dateline.text.usual_language import SiteLanguages
 
 _Path = str | os.PathLike[str]
+_EVENTS_AT_ONCE = 64
 
 
 class Engine:
@@ -75,11 +76,10 @@ class Engine:
         self._languages = SiteLanguages(parse_language(settings.language))
         self._corpus = corpus = Corpus(self.language)
         self._signals = signals = Signals(catalogue, corpus, settings)
-        eligibility = Eligibility(catalogue)
-        self._rule_filter = rule_filter = RuleFilter(catalogue, signals, eligibility)
+        self._rule_filter = rule_filter = RuleFilter(catalogue, signals)
         rule_filter.set(settings.rules)
-        self._near = near.NearYou(catalogue, corpus, signals, eligibility, rule_filter, settings, base)
-        self._read_next = ReadNext(catalogue, signals, eligibility, rule_filter, settings)
+        self._near = near.NearYou(catalogue, corpus, signals, rule_filter, settings, base)
+        self._read_next = ReadNext(catalogue, signals, rule_filter, settings)
         self._trainer = Trainer(corpus, self._read_next, self._near, self._lock, settings)
         self._learner = Learner(catalogue, signals, self._read_next, self._near, self._trainer, settings)
         self._publisher = Publisher(catalogue, self._languages, corpus, self._learner)
@@ -110,9 +110,10 @@ class Engine:
 
     def observe(self, reads: Iterable[Read | Shown | Engaged] | Frame) -> None:
         """Learn from reads, boxes and engaged times, in order. A read of an unknown id makes a bare article."""
-        for event in events_in(reads):
+        events = events_in(reads)
+        for start in range(0, len(events), _EVENTS_AT_ONCE):
             with self._lock:
-                self._learner.observe(event)
+                self._learner.observe(events[start : start + _EVENTS_AT_ONCE])
 
     def withdraw(self, id: str) -> None:
         """Keep an article out of every list until `restore`. Publishing it again does not undo this."""
@@ -378,18 +379,25 @@ class Engine:
 
     def _query_of(self, request: ListRequest) -> Query:
         """Here a request's ids and labels become rows. An article read twice stands where it was last."""
-        catalogue, now = self._catalogue, seconds_of(request.now)
-        place = None if request.place is None else self._signals.surroundings.resolve(request.place).key
-        rows = [row for row in dict.fromkeys(map(catalogue.row_of.get, request.history[::-1])) if row is not None][::-1]
+        box, _, k, history, place, reader, context, serendipity, among, when, exclude, _, _, since, site, id = request
+        catalogue, now, rule_filter = self._catalogue, seconds_of(when), self._rule_filter
+        rows = [row for row in dict.fromkeys(map(catalogue.row_of.get, history[::-1])) if row is not None][::-1]
+        seen = self._learner.sessions.seen(box, id, rows, now)
         return self._learner.query(
-            *(rows, place, request.reader, request.context, now),
-            request.k,
-            None if request.among is None else catalogue.rows(request.among),
-            request.serendipity,
-            catalogue.rows(request.exclude).tolist() if request.exclude else (),
-            self._rule_filter.scope(request),
-            request.own_site,
-            self._learner.sessions.seen(request.box, request.session, rows, now),
+            rows,
+            None if place is None else self._signals.surroundings.resolve(place).key,
+            reader,
+            context,
+            now,
+            rule_filter.scope(request),
+            since.timestamp() if since else -inf,
+            rule_filter.number_of(site) if site else NONE,
+            seen,
+            catalogue.rows(exclude).tolist() if exclude else (),
+            k,
+            None if among is None else catalogue.rows(among),
+            serendipity,
+            seen,
         )
 
 

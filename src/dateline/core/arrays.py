@@ -25,7 +25,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 _IMPORT = re.compile(r"^from dateline\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, inline: str = "never") -> _Function:
     """Compile with Numba: cached on disk, free of the GIL, and allowed to reorder sums so that loops vectorise.
 
     NaN and infinity keep their meaning. Numba's cache would watch only the kernel's own file, so its version gets a
@@ -34,10 +34,16 @@ def kernel(function: _Function) -> _Function:
     from numba import njit
 
     reorder = {"reassoc", "contract", "arcp", "nsz", "afn"}
-    compiled = njit(cache=True, nogil=True, fastmath=reorder, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options = {"fastmath": reorder, "error_model": "numpy", "no_cfunc_wrapper": True, "inline": inline}
+    compiled = njit(cache=True, nogil=True, **options)(function)
     if hasattr(compiled, "py_func"):  # unless NUMBA_DISABLE_JIT is set
         compiled._cache._cache_file._version += _stamp(Path(function.__code__.co_filename))
     return cast(_Function, compiled)
+
+
+def inlined(function: _Function) -> _Function:
+    """A `kernel` that does little but call others. Numba would optimise all of those once more for it."""
+    return kernel(function, "always")
 
 
 @cache
@@ -54,7 +60,7 @@ def _stamp(path: Path) -> str:
 
 @cache
 def _has_kernels(path: Path) -> bool:
-    return path.is_file() and re.search(rb"\n@kernel|from numba", path.read_bytes()) is not None
+    return path.is_file() and re.search(rb"\n@kernel|\n@inlined|from numba", path.read_bytes()) is not None
 
 
 def grown(array: NDArray[_Scalar], length: int, fill: float = 0) -> NDArray[_Scalar]:

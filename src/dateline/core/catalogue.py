@@ -124,7 +124,7 @@ class Catalogue:
 
     def is_out(self, row: int, now: float) -> bool:
         """Whether an article is published by `now`, and neither withdrawn nor under embargo."""
-        return bool(self.published[row] <= now and not self.withdrawn[row])
+        return bool(self.published.item(row) <= now and not self.withdrawn.item(row))
 
     def state(self) -> State:
         """For a checkpoint. The labels are indexed again on loading."""

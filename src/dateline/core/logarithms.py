@@ -1,4 +1,4 @@
-"""Logarithms of many figures at once."""
+"""Logarithms and exponentials of many figures at once."""
 
 import numpy as np
 
@@ -22,3 +22,23 @@ def take_logs(figures: Floats) -> None:
         s = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
         series = np.float32(2) + s * s * (np.float32(2 / 3) + s * s * np.float32(2 / 5))
         flat[n] = np.float32(np.int32(exponent)) * np.float32(np.log(2)) + s * series
+
+
+@kernel
+def exponentials(scores: Floats, power: float) -> Floats:
+    """The numerators of a softmax, to a `power` of 1 or less: exp(score - the highest), but never below exp(-30).
+
+    They are right to four places, and the loop vectorises: exp x = (exp(x / 64))^64, and that is a short series.
+    """
+    odds, highest = np.empty(len(scores), np.float32), scores[0]
+    for score in scores:
+        highest = max(highest, score)
+    for n in range(len(scores)):
+        x = max(scores[n] - highest, np.float32(-30)) * np.float32(power / 64)
+        value = np.float32(1)
+        for term in range(7, 0, -1):
+            value = np.float32(1) + value * x * np.float32(1 / term)
+        for _ in range(6):
+            value *= value
+        odds[n] = value
+    return odds

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Rows, Scores, kernel
+from dateline.core.arrays import Doubles, Floats, Rows, Scores, int64, kernel
 
 _MOST_INSERTED = 128
 _LEVELS, _LOWEST_LEVEL = 32 * 16, 96 * 16
@@ -33,6 +33,38 @@ def few_best(scores: Scores, k: int) -> Rows:
             at -= 1
         best[at] = n
     return best
+
+
+@kernel
+def tournament(scores: Doubles) -> Rows:
+    """For `winner`, where it is not known how many are wanted: a tree whose nodes hold their best leaf's position."""
+    size = len(scores)
+    tree = np.empty(2 * size, np.int32)
+    for n in range(size):
+        tree[size + n] = n
+    for node in range(size - 1, 0, -1):
+        one, other = np.uint32(tree[np.uint32(2 * node)]), np.uint32(tree[np.uint32(2 * node + 1)])
+        tree[np.uint32(node)] = one if _beats(scores[one], scores[other], one < other) else other
+    return tree
+
+
+@kernel
+def winner(tree: Rows, scores: Doubles) -> int:
+    """Take the position of the highest score that is left. A tie goes to the earlier position."""
+    best, left = int64(tree[1]), -1
+    node = len(scores) + best
+    while node > 1:
+        tree[node], other = left, tree[node ^ 1]
+        if left < 0 or (other >= 0 and _beats(scores[other], scores[left], other < left)):
+            left = other
+        node >>= 1
+    tree[1] = left
+    return best
+
+
+@kernel
+def _beats(score: float, other: float, is_earlier: bool | np.bool_) -> bool | np.bool_:
+    return (score > other) | ((score == other) & is_earlier)
 
 
 @kernel

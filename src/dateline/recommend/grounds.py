@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from dateline.core.arrays import Doubles, Floats, Rows, int64, kernel
+from dateline.core.arrays import Floats, Rows, inlined, int64
 from dateline.places.links import best_links
-from dateline.recommend.query import Situation, unpack
+from dateline.recommend.query import Asked, Situation
 from dateline.recommend.signals import audiences, embedding, relatedness, transitions, trends
 from dateline.recommend.signals.audiences import FEWEST_READS
 from dateline.recommend.signals.state import State
 
-GROUNDS = ("next", "followed", "related", "local", "trending", "popular", "read", "section", "taste")
-NEXT, FOLLOWED, RELATED, LOCAL, TRENDING, POPULAR, READ, SECTION, TASTE, NO_GROUND = range(len(GROUNDS) + 1)
+GROUNDS = ("next", "followed", "related", "local", "trending", "popular", "read", "section", "taste", "pinned", "new")
+NEXT, FOLLOWED, RELATED, LOCAL, TRENDING, POPULAR, READ, SECTION, TASTE, PINNED, NEW = range(len(GROUNDS))
+NO_GROUND = len(GROUNDS)
 _ONWARD, _LATELY, _THESE_DAYS, _THIS_WEEK = map(
     trends.COLUMNS.index, ("onward 2 d", "reads 40 min", "reads 2 d", "reads 7 d")
 )
@@ -22,10 +23,10 @@ def in_order(*grounds: str) -> Rows:
     return np.array([GROUNDS.index(ground) for ground in grounds], np.int32)
 
 
-@kernel
-def grounds_for(state: State, packed: Doubles, related: Floats, worths: Floats, rows: Rows, grounds: Rows) -> Rows:
+@inlined
+def grounds_for(state: State, asked: Asked, situation: Situation, rows: Rows, grounds: Rows) -> Rows:
     """For each article, the first of `grounds` that holds, and its link to the reader's place or -1."""
-    situation, links = unpack(packed), best_links(state.links, worths, rows)[1]
+    related, links = asked[1], best_links(state.links, asked[2], rows)[1]
     found, missing = np.empty((len(rows), 2), np.int32), len(rows)
     for n in range(len(rows)):
         found[n, 0], found[n, 1] = NO_GROUND, links[n]
@@ -38,7 +39,7 @@ def grounds_for(state: State, packed: Doubles, related: Floats, worths: Floats, 
     return found
 
 
-@kernel
+@inlined
 def _margins(state: State, situation: Situation, related: Floats, rows: Rows, ground: int) -> Floats:
     """0 or more where a ground holds."""
     history, anchors, margins = situation.history, situation.anchors, np.full(len(rows), -1, np.float32)

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from dateline.core.arrays import Doubles
 from dateline.core.catalogue import Catalogue
 from dateline.core.checkpoint import Part
+from dateline.core.slots import NONE
 from dateline.recommend.clock import Clock
 from dateline.recommend.near import NearYou
 from dateline.recommend.parts import Group, Members
-from dateline.recommend.query import Query, pack
+from dateline.recommend.query import REACH, WHOLE, Query, fields, pack
 from dateline.recommend.ranker.clicks import ClickModel
 from dateline.recommend.read_next import ReadNext
 from dateline.recommend.read_next.examples import Examples
@@ -24,6 +26,7 @@ from dateline.recommend.signals.readers import STRANGER, Readers
 from dateline.recommend.signals.referrers import Referrers
 from dateline.recommend.signals.sessions import Sessions
 from dateline.recommend.signals.state import DECAYING, LASTING, MAP, PAGE_BEFORE, VISITS
+from dateline.recommend.signals.surroundings import NOWHERE
 from dateline.recommend.training import Trainer
 from dateline.records import Engaged, Read, Shown
 from dateline.settings import Settings
@@ -82,6 +85,7 @@ class Learner:
     def restore(self, loaded: Collection[str]) -> None:
         """Once these parts are loaded, make the others cover the catalogue."""
         rows = range(len(self._catalogue))
+        self._signals.surroundings.clear()
         self._signals.fit()
         self._signals.note_sections(rows)
         if "embedding" not in loaded:
@@ -96,8 +100,7 @@ class Learner:
         if "visits" not in into:
             self.sessions, self._readers = self._replayed
         try:
-            for event in events:
-                self.observe(event)
+            self.observe(events)
         finally:
             (self.sessions, self._readers), self._taught = kept, _EVERYTHING
 
@@ -112,30 +115,57 @@ class Learner:
                 self._history.signals.follow(self._signals)
 
     def query(
-        self, rows: Sequence[int], place: str | None, reader: str | None, labels: ContextLabels, now: float, *rest: Any
+        self,
+        rows: Sequence[int],
+        place: str | None,
+        reader: str | None,
+        labels: ContextLabels,
+        now: float,
+        scope: Doubles = WHOLE,
+        since: float = -inf,
+        site: int = NONE,
+        seen: Collection[int] = (),
+        excluded: Sequence[int] = (),
+        *rest: Any,
     ) -> Query:
-        """A reader's situation as of `now`, followed by the `rest` of a query's fields."""
-        time = self._signals.time(now)
+        """A reader's situation as of `now`, followed by the `rest` of a query's fields.
+
+        With no history the list is a front page, which leaves out what the reader read on earlier visits.
+        """
+        signals = self._signals
+        time = signals.time(now)
         past = self._readers.past(reader, rows, time) if reader else STRANGER
-        return Query(rows, past, place, labels, now, time, pack(rows, past, place, labels, now, time), *rest)
+        if past.read and not rows:
+            scope = scope.copy() if len(scope) else np.full(len(self._catalogue), inf)
+            scope[np.array(past.read)] = -inf
+        packed = pack(fields(rows, past, place, labels, now, time, since, site, seen, excluded))
+        worths = signals.surroundings.of(place).worths if place else NOWHERE
+        asked = packed, signals.related.of(rows or past.anchors), worths, scope
+        return Query(rows, past, place, labels, now, time, asked, *rest)
 
-    def observe(self, event: Read | Shown | Engaged) -> None:
-        """Learn from any event."""
-        if isinstance(event, Read):
-            self.read(event)
-        elif isinstance(event, Shown):
-            self.shown(event)
-        else:
-            self.engaged(event)
+    def observe(self, events: Iterable[Read | Shown | Engaged]) -> None:
+        """Learn from events, in order."""
+        try:
+            for event in events:
+                if isinstance(event, Read):
+                    self._read(event)
+                elif isinstance(event, Shown):
+                    self._shown(event)
+                else:
+                    self._engaged(event)
+        finally:
+            self._signals.learn()
 
-    def read(self, read: Read) -> None:
+    def _read(self, read: Read) -> None:
         """Predict, then learn. A read of an unknown id creates a bare article."""
         row_of, sessions, labels = self._catalogue.row_of, self.sessions, labels_in(read.context)
-        locality, stated = self._signals.surroundings.resolve(read.place) if read.place else None, read.time.timestamp()
+        signals, stated = self._signals, read.time.timestamp()
+        locality = signals.surroundings.resolve(read.place) if read.place else None
         session, place = sessions.open(read.session, stated), locality and locality.key
         time = self._clock.believed(stated, session.serial)
         sessions.drop_idle(time)
         if (row := row_of.get(read.article)) is None:
+            signals.learn()
             self.publish([row := self._catalogue.put_bare(read.article, datetime.fromtimestamp(time, UTC))])
         # The list that could have led to this read was asked for on the page before it, or else just now.
         rows, previous, awaited, taught = session.rows, row_of.get(read.previous or ""), None, self._taught
@@ -154,16 +184,23 @@ class Learner:
         weight = 0.0 if row in rows else self._settings.live.via_weight if read.via else 1.0
         examples = self._timeline(time) if taught & _RANKER else None
         if weight:
-            query = self.query(rows, place, read.reader, asked_with, asked)
-            if examples and (example := examples.for_read(awaited, bool(rows), time)):
-                examples.learn(example, query, row, time, weight)
-            if locality and taught & _RANKER and self._near.default.sampler.due(time):
-                self._near.default.learn(locality, query, row, weight)
+            example = examples and examples.for_read(awaited, bool(rows), time)
+            is_for_near = locality and taught & _RANKER and self._near.default.sampler.due(time)
+            if example or is_for_near:
+                signals.learn()
+                query = self.query(rows, place, read.reader, asked_with, asked)
+                if examples and example:
+                    examples.learn(example, query, row, time, weight)
+                if locality and is_for_near:
+                    self._near.default.learn(locality, query, row, weight)
             if place and taught & DECAYING:
                 self._near.evidence.observe(place, row, weight)
-            session.last_read = self._signals.learn(query.packed, row, time, weight, taught, session.last_read)
+            past = self._readers.past(read.reader, rows, signals.time(asked)) if read.reader else STRANGER
+            situation = fields(rows[-REACH:], past, place, asked_with, asked, asked)
+            session.last_read = signals.note(situation, row, time, weight, taught, session.last_read)
             if examples and examples is not self._examples:
-                examples.signals.learn(query.packed, row, time, weight, DECAYING)
+                examples.signals.note(situation, row, time, weight, DECAYING)
+                examples.signals.learn()
             if taught & VISITS:
                 self._trainer.observe(session.serial, row, time)
         if read.reader:
@@ -175,13 +212,14 @@ class Learner:
         session.labels = labels
         sessions.note_path(session)
         if examples and weight and examples.wants_one(time):
+            signals.learn()
             examples.prepare(session.serial, self.query(rows, place, read.reader, labels, time))
 
     def _click(self, box: str, page: int | None, row: int, time: float) -> None:
         if box in self._click_models and not self._is_late(time) and not self._click_models[box].click(page, row):
             self._early_clicks.append((box, page, row, time))
 
-    def shown(self, shown: Shown) -> None:
+    def _shown(self, shown: Shown) -> None:
         """Learn that the items in view were offered. Their clicks come as reads."""
         row_of, time = self._catalogue.row_of, shown.time.timestamp()
         seen = set(shown.items if shown.seen is None else shown.seen)
@@ -194,6 +232,7 @@ class Learner:
             history = session.rows[: session.rows.index(page) + 1] if page in session.rows else history
         if not ranks or self._is_late(time):
             return
+        self._signals.learn()
         locality = self._signals.surroundings.resolve(shown.place) if shown.place else None
         query = self.query(history, locality and locality.key, None, labels_in(shown.context), time)
         rows = np.array(list(ranks), np.int32)
@@ -207,7 +246,7 @@ class Learner:
             if time - clicked <= _EARLY_SECONDS and not (is_its_view and self._click_models[box].click(page, row)):
                 self._early_clicks.append(early)
 
-    def engaged(self, engaged: Engaged) -> None:
+    def _engaged(self, engaged: Engaged) -> None:
         """Learn how long a story held the reader whom a box sent there."""
         row_of, time = self._catalogue.row_of, engaged.time.timestamp()
         if engaged.via in self._click_models and engaged.article in row_of and not self._is_late(time):

@@ -3,33 +3,36 @@
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from math import inf
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from dateline.core.arrays import Doubles, Flags, Floats, Longs, Rows, int64, kernel
+from dateline.core.arrays import Doubles, Floats, Longs, Rows, int64, kernel
 from dateline.core.slots import NONE
 from dateline.recommend.signals.readers import Past
 
 REACH = 8
 """How many of a visit's latest articles most signals look at."""
-_NOW, _TIME, _READS, _ANCHORS, _PLACE, _CONTEXT, _LABELS, _FIRST_LABEL = range(8)
+_NOW, _TIME, _SINCE, _SITE, _READS, _ANCHORS, _SEEN, _EXCLUDED, _PLACE, _CONTEXT, _LABELS, _FIRST_LABEL = range(12)
 
 Proposal = tuple[Rows, Floats]
 """Articles, and for each a vote: a rough chance that it is read next. They may repeat, and need not be eligible."""
 
 
-class Scope(NamedTuple):
-    """What the rules and a request's filter leave to choose from. The arrays go by catalogue row."""
+Asked = tuple[Doubles, Floats, Floats, Doubles]
+"""A query for kernels: its `fields`, what is related to it, the worths of the places around it, and its scope.
 
-    matching: Flags
-    expires: Doubles
-    """When each article becomes too old."""
-    since: float
+The scope says by catalogue row until when the rules and the filter let an article be shown, or else is `WHOLE`.
+"""
+WHOLE: Doubles = np.zeros(0)
 
 
 class Query(NamedTuple):
-    """A `ListRequest` as the models take it. Articles are catalogue rows, oldest first; times are Unix seconds."""
+    """A `ListRequest` as the models take it, until anything is published.
+
+    Articles are catalogue rows, oldest first; times are Unix seconds.
+    """
 
     history: Sequence[int]
     past: Past
@@ -40,23 +43,20 @@ class Query(NamedTuple):
     """Decides what is eligible."""
     time: float
     """Where counts decay to and ages are measured from: the site's latest read or publication."""
-    packed: Doubles
-    """All of the above, from `pack`."""
+    asked: Asked
     k: int = 0
     among: Rows | None = None
     serendipity: float = 0.0
-    excluded: Sequence[int] = ()
-    """What the page shows already. Only the rules look at it."""
-    scope: Scope | None = None
-    """None when learning, which rules and filters do not touch."""
-    own_site: str | None = None
-    """The site that the reader is on, whose copy of a story is the one to show."""
     seen: Collection[int] = ()
     """What the visit has had in view in this box."""
 
     def at(self, time: float) -> Self:
         """With another `time`."""
-        return self if time == self.time else self._replace(time=time, packed=pack(*self[:5], time))
+        if time == self.time:
+            return self
+        packed = self.asked[0].copy()
+        packed[_TIME] = time
+        return self._replace(time=time, asked=(packed, *self.asked[1:]))
 
 
 class Situation(NamedTuple):
@@ -72,6 +72,14 @@ class Situation(NamedTuple):
     """The place, and each label of the context."""
     now: float
     time: float
+    since: float
+    site: int
+    """The number of the site that the reader is on, whose copy of a story is the one to show."""
+    seen: Rows
+    excluded: Rows
+    """What the page shows already. Only the rules look at it."""
+    end: int
+    """How many `fields` it has."""
 
 
 class Candidates(NamedTuple):
@@ -95,25 +103,60 @@ def _codes(place: str | None, labels: tuple[tuple[str, str], ...]) -> tuple[floa
     return tuple(map(float, (each[0] if place else NONE, code_of(labels) if labels else NONE, len(each), *each)))
 
 
-def pack(
-    history: Sequence[int], past: Past, place: str | None, labels: tuple[tuple[str, str], ...], now: float, time: float
-) -> Doubles:
-    """One array, since each array that is passed to a kernel costs as much as a small kernel does."""
+def fields(
+    history: Sequence[int],
+    past: Past,
+    place: str | None,
+    labels: tuple[tuple[str, str], ...],
+    now: float,
+    time: float,
+    since: float = -inf,
+    site: int = NONE,
+    seen: Collection[int] = (),
+    excluded: Sequence[int] = (),
+) -> list[float]:
+    """For one array, since each array that is passed to a kernel costs as much as a small kernel does."""
     anchors, fades, _ = past
-    return np.array([now, time, len(history), len(anchors), *_codes(place, labels), *history, *anchors, *fades], float)
+    flat = [now, time, since, site, len(history), len(anchors), len(seen), len(excluded), *_codes(place, labels)]
+    flat += history
+    if anchors or seen or excluded:
+        flat += *anchors, *seen, *excluded, *fades
+    return flat
+
+
+def pack(flat: list[float]) -> Doubles:
+    """Some `fields`, as an array."""
+    return np.fromiter(flat, float, len(flat))
 
 
 @kernel
 def unpack(packed: Doubles) -> Situation:
-    """Undo `pack`."""
-    labels, reads = np.empty(int(packed[_LABELS]), np.int64), int(packed[_READS])
-    rows = np.empty(reads + int(packed[_ANCHORS]), np.int32)
+    """From the `fields` that an array begins with."""
+    reads = int(packed[_READS])
+    anchors = reads + int(packed[_ANCHORS])
+    seen = anchors + int(packed[_SEEN])
+    labels, rows = np.empty(int(packed[_LABELS]), np.int64), np.empty(seen + int(packed[_EXCLUDED]), np.int32)
     for n in range(len(labels)):
         labels[n] = packed[_FIRST_LABEL + n]
     for n in range(len(rows)):
         rows[n] = packed[_FIRST_LABEL + len(labels) + n]
-    fades, place, context = packed[_FIRST_LABEL + len(labels) + len(rows) :], packed[_PLACE], packed[_CONTEXT]
-    return Situation(rows[:reads], rows[reads:], fades, int(place), int(context), labels, packed[_NOW], packed[_TIME])
+    start = _FIRST_LABEL + len(labels) + len(rows)
+    end = start + anchors - reads
+    return Situation(
+        rows[:reads],
+        rows[reads:anchors],
+        packed[start:end],
+        int(packed[_PLACE]),
+        int(packed[_CONTEXT]),
+        labels,
+        packed[_NOW],
+        packed[_TIME],
+        packed[_SINCE],
+        int(packed[_SITE]),
+        rows[anchors:seen],
+        rows[seen:],
+        end,
+    )
 
 
 @kernel

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from dateline.recommend.ranker.network import BatchedRanker, Ranker, _forward, _gradient, _softmax_errors
+from dateline.core.logarithms import exponentials
+from dateline.recommend.ranker.layers import batch_gradient, forward, gradient
+from dateline.recommend.ranker.network import BatchedRanker, Ranker
+from dateline.recommend.ranker.replay_buffer import ReplayBuffer, keep
 from dateline.recommend.ranker.sampler import Sampler
 from dateline.recommend.ranker.soap import Soap
 
@@ -18,11 +21,11 @@ def test_the_kernels_match_numpy_and_finite_differences(features):
     weights, x, errors = (
         random.standard_normal(shape, np.float32) for shape in ((5, features + 2), (features, 19), 19)
     )
-    units, scores = _forward(weights, x)
+    units, scores = forward(weights, x)
     assert scores == pytest.approx(twin(weights, x), abs=1e-4)
     steps = 1e-6 * np.eye(weights.size).reshape(-1, *weights.shape)
     slopes = np.array([errors @ (twin(weights + step, x) - twin(weights - step, x)) / 2e-6 for step in steps])
-    assert _gradient(weights, x, units, errors).ravel() == pytest.approx(slopes, abs=1e-3)
+    assert gradient(weights, x, units, errors).ravel() == pytest.approx(slopes, abs=1e-3)
 
 
 @pytest.mark.parametrize("kind", [Ranker, BatchedRanker])
@@ -38,9 +41,21 @@ def test_it_starts_as_its_prior_and_learns_what_no_line_can(kind):
     assert np.mean(right[-500:]) > 0.8
 
 
-def test_the_errors_are_a_softmaxs():
-    scores = np.array([500, 501, 499], np.float32)
-    assert _softmax_errors(scores, 2, 0.5) == pytest.approx(0.5 * (softmax(scores) - [0, 0, 1]), abs=1e-6)
+@pytest.mark.parametrize("power", [0.7, 1.0])
+def test_exponentials_match_numpy(power):
+    scores = 500 - np.linspace(0, 40, 999, dtype=np.float32)
+    assert exponentials(scores, power) == pytest.approx(np.exp(power * np.maximum(scores - 500, -30)), rel=1e-4)
+
+
+def test_a_batchs_gradient_is_that_of_its_latest_examples_softmax_losses():
+    random, buffer = np.random.default_rng(0), ReplayBuffer.new(3, seed=0)
+    weights, examples = random.standard_normal((5, 5), np.float32), random.integers(-24, 24, (14, 3, 9)) / 12
+    slopes = []
+    for x in examples.astype(np.float32):
+        units, scores = forward(weights, x)
+        keep(buffer, x, scores, 2, 0.5)
+        slopes.append(gradient(weights, x, units, 0.5 * (softmax(scores) - np.eye(9, dtype=np.float32)[2])))
+    assert batch_gradient(weights, buffer, 11, 0) == pytest.approx(sum(slopes[-11:]), abs=1e-3)
 
 
 def test_soap_takes_long_steps_along_a_difference_that_is_a_fortieth_of_the_gradient():

@@ -14,7 +14,7 @@ def test_the_negatives_that_are_kept_stand_for_all_of_them(candidates):
     signals = (12 * scores.clip(-5, 5)[None]).round() / 12
     for _ in range(2_000):
         keep(examples, signals, scores, 1, 0.3)
-    features, stands_for, weights = draw(examples, 4_000)
+    features, stands_for, weights = draw(examples, 4_000, 0)
     features = features.reshape(stands_for.shape)
     assert features[:, 0] == pytest.approx(signals[0, 1])
     assert weights == pytest.approx(0.3)
@@ -26,7 +26,7 @@ def test_only_the_latest_examples_are_kept_and_a_huge_feature_keeps_its_sign(mon
     examples = ReplayBuffer.new(2, seed=0)
     for n in range(8):
         keep(examples, np.array([[n, 0], [-1e6, 0]], np.float32), np.zeros(2, np.float32), 0, 1.0)
-    features, stands_for, _ = draw(examples, 200)
+    features, stands_for, _ = draw(examples, 200, 0)
     number, huge = features[:: stands_for.shape[1]].T
     assert set(number.round()) == {3, 4, 5, 6, 7}
     assert (huge < -10).all()

@@ -79,7 +79,7 @@ def test_a_tables_lifts_and_votes_follow_from_its_counts(events):
     expected = counts[:, -1:] * shares[[COLUMNS.index(column.like) for column in columns]]
     assert out[:3] == pytest.approx(1)
     assert out[3:5] == pytest.approx((counts[:, rows] + 1) / (expected + 1), rel=1e-3)
-    votes = np.bincount(*count_table.votes_of(table, plan, np.array([0]), now), minlength=8)
+    votes = np.bincount(*count_table.votes_of(table, plan, np.array([0]), now, 2e-5), minlength=8)
     assert votes == pytest.approx(even[0, :-1] / (even[0, -1] + 5), abs=1e-4)
 
 

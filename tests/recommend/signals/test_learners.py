@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from dateline.core.slots import claim
-from dateline.recommend.query import pack, unpack
+from dateline.recommend.query import fields, pack, unpack
 from dateline.recommend.read_next import session_knn
 from dateline.recommend.signals import embedding, sections, session_index, visit
 from dateline.recommend.signals.readers import STRANGER, Past
@@ -20,11 +20,20 @@ def rows(*numbers):
 
 
 def situation(*history, past=STRANGER, place=None):
-    return unpack(pack(history, past, place, (), 0.0, 0.0))
+    return unpack(pack(fields(history, past, place, (), 0.0, 0.0)))
 
 
 def test_a_query_reaches_a_kernel_whole():
-    found = unpack(pack([4, 2], Past([7], [0.5]), "leeds", (("device", "phone"), ("referrer", "search")), 20.0, 10.0))
+    labels = ("device", "phone"), ("referrer", "search")
+    flat = fields([4, 2], Past([7], [0.5]), "leeds", labels, 20.0, 10.0, 5.0, 3, {9}, [8, 6])
+    found = unpack(pack([*flat, 1.0]))
+    assert (found.since, found.site, list(found.seen), list(found.excluded), found.end) == (
+        5,
+        3,
+        [9],
+        [8, 6],
+        len(flat),
+    )
     assert [part.tolist() for part in found[:3]] == [[4, 2], [7], [0.5]]
     assert (found.now, found.time, found.labels[0]) == (20, 10, found.place)
     assert len({*found.labels, found.context}) == 4

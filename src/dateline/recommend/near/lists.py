@@ -5,21 +5,24 @@ from pathlib import Path
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Rows
+from dateline.core.arrays import Doubles, Rows
 from dateline.core.catalogue import Catalogue
 from dateline.core.checkpoint import State
 from dateline.core.progress import Progress
 from dateline.errors import TrainingError
 from dateline.papers import lsa
 from dateline.places.localities import FAR, Locality
-from dateline.recommend.candidates import Eligibility
+from dateline.recommend.candidates import NO_ROWS
+from dateline.recommend.grounds import PINNED, in_order
+from dateline.recommend.listing import Item
 from dateline.recommend.near.classifier import PlaceClassifier
 from dateline.recommend.near.default import DefaultNear
 from dateline.recommend.near.evidence import Evidence
 from dateline.recommend.near.features import PlaceFeatures
 from dateline.recommend.near.matches import PlaceMatches
 from dateline.recommend.query import Query
-from dateline.recommend.rules import RuleFilter
+from dateline.recommend.reasons import PLAIN
+from dateline.recommend.rules import RuleFilter, around
 from dateline.recommend.signals.all import Signals
 from dateline.records import Reason, Recommendation
 from dateline.settings import Settings
@@ -29,6 +32,7 @@ from dateline.text.numbering import Renumbering
 MODELS = ("default", "distance", *lsa.MODELS)
 _TOPICS_OF_DEFAULT = "esa"
 _FEWEST_FOR_TOPICS = 50
+_GROUNDS = in_order("local")
 _CANDIDATES_PER_ITEM, _WIDER_SEARCH = 4, 1_000
 
 
@@ -40,12 +44,11 @@ class NearYou:
         catalogue: Catalogue,
         corpus: Corpus,
         signals: Signals,
-        eligibility: Eligibility,
         rule_filter: RuleFilter,
         settings: Settings,
         concepts: Path | None,
     ) -> None:
-        self._catalogue, self._corpus, self._signals, self._eligibility = catalogue, corpus, signals, eligibility
+        self._catalogue, self._corpus, self._signals = catalogue, corpus, signals
         self._rule_filter, self._settings = rule_filter, settings
         self.localities, self.geotags = localities, geotags = signals.localities, signals.geotags
         self.evidence = Evidence(corpus, localities, geotags, settings.topics.fewest_reads)
@@ -53,7 +56,7 @@ class NearYou:
             PlaceFeatures(corpus, signals.keywords, localities, geotags), settings.seed
         )
         self.matches = PlaceMatches(signals, classifier)
-        self.default = DefaultNear(self.matches, signals, eligibility, settings.seed)
+        self.default = DefaultNear(self.matches, signals, settings.seed)
         self._trainer = lsa.TopicModels(catalogue, corpus, self.evidence, settings, concepts)
         self.models: dict[str, lsa.TopicModel] = {}
 
@@ -114,19 +117,22 @@ class NearYou:
         count, is_shortlisted = query.k - len(slots), model == "default" and query.among is None
         for reach in (_CANDIDATES_PER_ITEM * query.k, max(query.k, _WIDER_SEARCH)):
             if is_shortlisted:
-                matched = self.default.candidates(locality, query, reach)
+                rows, _, scores = self.default.ranked(locality, query, NO_ROWS, reach)
             else:
-                matched = self._eligibility.eligible(query, query.among)
-            if not (query.k and len(matched)):
-                return rule_filter.finish(query, matched[:0], np.zeros(0), [], slots)
-            rows, scores = rule_filter.best(query, *self._scored(model, locality, query, matched), count, slots)
-            if len(rows) == count or len(matched) < reach or not is_shortlisted:  # or the caps left too few
+                rows, scores = self._scored(model, locality, query, self._signals.eligible(query, query.among))
+            best = rule_filter.best(query, rows, scores, count, slots, _GROUNDS)
+            if len(best) == count or len(rows) < reach or not is_shortlisted:  # or the caps left too few
                 break
-        return rule_filter.finish(query, rows, scores, self._reasons(model, locality, query, rows), slots)
+        articles, reasons = self._catalogue.articles, self._reasons(model, locality, query, best)
+        if slots:
+            best, reasons = around(best, slots), [PLAIN[PINNED]] * len(slots) + reasons
+        return [Recommendation(articles[item[1]], item[2], reason) for item, reason in zip(best, reasons, strict=True)]
 
-    def _scored(self, model: str, locality: Locality, query: Query, rows: Rows) -> tuple[Rows, Floats]:
+    def _scored(self, model: str, locality: Locality, query: Query, rows: Rows) -> tuple[Rows, Doubles]:
+        if not len(rows):
+            return rows, np.zeros(0)
         if model == "default":
-            return rows, self.default.scores(locality, query, rows)
+            return rows, self.default.ranked(locality, query, rows, None)[2]
         if model == "distance":
             # The paper's baseline: minus the kilometres to a story's nearest place. The newer wins a tie.
             rows = rows[np.argsort(-self._signals.freshness.born[rows], kind="stable")]
@@ -135,11 +141,13 @@ class NearYou:
         else:
             scores = self.models[model].scores(locality.key, rows)
             matched = scores != 0
-        return (rows[matched], scores[matched]) if query.among is None else (rows, scores)
+        kept = matched if query.among is None else slice(None)
+        return rows[kept], scores[kept].astype(float)
 
-    def _reasons(self, model: str, locality: Locality, query: Query, rows: Rows) -> list[Reason]:
+    def _reasons(self, model: str, locality: Locality, query: Query, items: list[Item]) -> list[Reason]:
         if model == "default":
-            return self.matches.reasons(locality, query, rows)
+            return self.matches.reasons(locality, query, items)
+        rows = np.array([item[0] for item in items], np.int32)
         if model == "distance":
             return [
                 self.geotags.where(locality, link) if km < FAR else Reason("no-distance", place=locality.name)

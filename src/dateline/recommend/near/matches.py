@@ -1,32 +1,20 @@
 """How an article is matched to a place: by where it is set, by what it says, or by being read there."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from dateline.core.arrays import Floats, Rows
+from dateline.core.arrays import Rows
 from dateline.places.localities import Locality
-from dateline.recommend.grounds import LOCAL, grounds_for, in_order
+from dateline.recommend.grounds import LOCAL
+from dateline.recommend.listing import Item
 from dateline.recommend.near.classifier import PlaceClassifier
-from dateline.recommend.near.scoring import in_tiers
+from dateline.recommend.near.scoring import Tiers, in_tiers
 from dateline.recommend.query import Query, unpack
 from dateline.recommend.signals.all import Signals
 from dateline.recommend.signals.audiences import FEWEST_READS, local_reads
 from dateline.records import Reason
 
-_LIKELY, _GROUNDS = 0.5, in_order("local")
+_LIKELY = 0.5
 _NEWEST_UNPLACED, _BIRTHS_AHEAD = 2_000, 64
-
-
-class Tiers(NamedTuple):
-    """A place's stories in tiers by their setting, and then those whose words point to it, each tier newest first."""
-
-    rows: Rows
-    ends: Rows
-    born: int
-    """How many of the oldest articles were looked at."""
-    chances: Floats
-    """The classifier's memory of the place. They are stale once that is replaced."""
 
 
 class PlaceMatches:
@@ -34,19 +22,22 @@ class PlaceMatches:
 
     def __init__(self, signals: Signals, classifier: PlaceClassifier) -> None:
         self.geotags, self._signals, self.classifier = signals.geotags, signals, classifier
-        self._tiers: dict[str, Tiers] = {}
+        self._tiers: dict[str, tuple[Tiers, int]] = {}
+        """With how many of the oldest articles were looked at."""
 
     def tiers(self, locality: Locality, now: float) -> Tiers:
         """Of the articles born by `now`, and a few more, so that a scheduled story does not make them stale."""
-        signals, chances, tiers = self._signals, self.classifier.known(locality), self._tiers.get(locality.key)
+        signals, chances = self._signals, self.classifier.known(locality)
+        tiers, looked_at = self._tiers.get(locality.key, (None, 0))
         born = (signals.freshness.born_by(now) // _BIRTHS_AHEAD + 1) * _BIRTHS_AHEAD
-        if tiers is None or tiers.chances is not chances or tiers.born != born:
+        if tiers is None or tiers.chances is not chances or looked_at != born:
             if len(self._tiers) > len(self.classifier.remembered):
                 self._tiers.clear()
             oldest_first = signals.freshness.births().order[:born]
             rows, ends = in_tiers(signals.state, signals.surroundings.of(locality.key).worths, oldest_first)
             rows = np.concatenate([rows, self.by_words(locality, oldest_first[: -_NEWEST_UNPLACED - 1 : -1])])
-            tiers = self._tiers[locality.key] = Tiers(rows, np.append(ends, np.int32(len(rows))), born, chances)
+            tiers = Tiers(rows, np.append(ends, np.int32(len(rows))), chances, locality.place is None)
+            self._tiers[locality.key] = tiers, born
         return tiers
 
     def by_words(self, locality: Locality, rows: Rows) -> Rows:
@@ -57,17 +48,21 @@ class PlaceMatches:
             rows = rows[self.classifier.chances(locality, rows) >= _LIKELY]
         return rows[[self.classifier.likeliest(self.geotags, row) == locality.key for row in rows.tolist()]]
 
-    def reasons(self, locality: Locality, query: Query, rows: Rows) -> list[Reason]:
+    def reasons(self, locality: Locality, query: Query, items: list[Item]) -> list[Reason]:
         """Each article's match to the place."""
-        signals, around = self._signals, self._signals.surroundings.of(locality.key)
-        found, codes = grounds_for(*signals.asked(query), rows, _GROUNDS).tolist(), ["popular-in"] * len(rows)
-        if any(ground != LOCAL for ground, _ in found):
-            read = local_reads(signals.audiences, signals.trends, unpack(query.packed), rows).counts >= FEWEST_READS
-            worded = set(self.by_words(locality, rows).tolist())
-            for n, row in enumerate(rows.tolist()):
-                if found[n][0] != LOCAL:
-                    codes[n] = "words-point-to" if row in worded else "read-in" if read[n] else "no-clear-link"
+        surroundings = self._signals.surroundings
+        around = surroundings.of(locality.key)
         return [
-            signals.surroundings.where(around, link) if link >= 0 else Reason(code, place=locality.name)
-            for (_, link), code in zip(found, codes, strict=True)
+            surroundings.where(around, link)
+            if link >= 0
+            else Reason("popular-in" if ground == LOCAL else self._loose(locality, query, row), place=locality.name)
+            for row, _, _, ground, link in items
         ]
+
+    def _loose(self, locality: Locality, query: Query, row: int) -> str:
+        """The reason for an article that is neither set near the place nor popular there."""
+        signals, rows = self._signals, np.array([row], np.int32)
+        if len(self.by_words(locality, rows)):
+            return "words-point-to"
+        (reads,) = local_reads(signals.audiences, signals.trends, unpack(query.asked[0]), rows).counts
+        return "read-in" if reads >= FEWEST_READS else "no-clear-link"

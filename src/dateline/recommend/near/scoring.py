@@ -1,15 +1,19 @@
 """The kernels of Near you's default model: which stories are scored, and by what features."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from dateline.core.arrays import Doubles, Floats, Rows, int64, kernel
+from dateline.core.arrays import Doubles, Floats, Rows, inlined, int64, kernel
 from dateline.core.logarithms import take_logs
 from dateline.places.links import best_links
-from dateline.recommend.candidates import Limits, sift
-from dateline.recommend.query import unpack
+from dateline.recommend.candidates import Limits, followed_by, passed_over, sift
+from dateline.recommend.query import Asked, Situation, unpack
+from dateline.recommend.ranker.clicks import Clicks, with_clicks
+from dateline.recommend.ranker.layers import forward
 from dateline.recommend.signals import audiences, embedding, trends, visit
 from dateline.recommend.signals.audiences import FEWEST_READS
-from dateline.recommend.signals.state import State
+from dateline.recommend.signals.state import State, limits
 
 _OF_THE_PLACE = {
     "closeness": 3.0,
@@ -32,35 +36,65 @@ _LOCAL_BIAS = 1.5
 _RECENT_HOURS = 7 * 24
 _READ_WORTH, _MENTIONS_BESIDE_CHANCE = 0.2, 0.1
 _3_HOURS = trends.COLUMNS.index("reads 3 h")
+_LEAD = 30.0
+
+
+class Tiers(NamedTuple):
+    """A place's stories in tiers by their setting, and then those whose words point to it, each tier newest first."""
+
+    rows: Rows
+    ends: Rows
+    chances: Floats
+    """The classifier's memory of the place. The tiers are stale once that is replaced."""
+    is_label: bool
 
 
 @kernel
-def shortlist(
-    state: State, packed: Doubles, limits: Limits, tiers: Rows, ends: Rows, each: int, is_label: bool
-) -> Rows:
+def ranked(
+    state: State, asked: Asked, place: Tiers, has_text: Rows, weights: Floats, clicks: Clicks, rows: Rows, each: int
+) -> tuple[Rows, Floats, Doubles]:
+    """`rows` followed by `each` of every tier, their features, and unless some chances are unknown, their scores.
+
+    The place's own recent stories come first, whatever is read or clicked elsewhere.
+    """
+    situation = unpack(asked[0])
+    if each:
+        rows = followed_by(
+            rows, _shortlist(state, limits(state, asked, situation, situation.now), situation, place, each)
+        )
+    features = _measure(state, situation, asked[2], has_text, place, rows)
+    if len(features) > IS_UNKNOWN or not len(rows):
+        return rows, features, np.zeros(0)
+    scores = with_clicks(clicks, rows, leaning(forward(weights, features[:IS_OWN])[1], features), features)
+    for n in range(len(rows)):
+        scores[n] += _LEAD * features[IS_OWN, n]
+    return rows, features, passed_over(situation.seen, rows, scores)
+
+
+@inlined
+def _shortlist(state: State, within: Limits, situation: Situation, place: Tiers, each: int) -> Rows:
     """The first `each` eligible stories of every tier, and those that the place's reads match to it.
 
     A label has no geography, so whatever several have read there counts.
     """
-    read, (_, _, marked) = audiences.read_in(state.audiences, state.trends, unpack(packed))
+    tiers, ends, _, is_label = place
+    read, (_, _, marked) = audiences.read_in(state.audiences, state.trends, situation)
     rows, size = np.empty(min(len(ends) * each, len(tiers)) + len(read), np.int32), 0
     for tier in range(len(ends)):
-        for row in sift(limits, tiers[ends[tier - 1] if tier else 0 : ends[tier]], each):
+        for row in sift(within, tiers[ends[tier - 1] if tier else 0 : ends[tier]], each):
             rows[size], size = row, size + 1
     for n in range(len(read)):
         rows[size], size = read[n], size + (is_label or marked[n])
-    return sift(limits, rows[:size], len(rows))
+    return sift(within, rows[:size], len(rows))
 
 
-@kernel
-def measure(
-    state: State, packed: Doubles, worths: Floats, has_text: Rows, chances: Floats, is_label: bool, rows: Rows
-) -> Floats:
+@inlined
+def _measure(state: State, situation: Situation, worths: Floats, has_text: Rows, place: Tiers, rows: Rows) -> Floats:
     """`PRIOR`'s features and `IS_OWN` by articles, and `IS_UNKNOWN` if any `chances` that it needs are still 0.
 
     For closeness a tag decides. Otherwise it is the learned chance, and a little for any place named.
     """
-    situation, spans, born = unpack(packed), state.links.spans, state.births.born
+    (_, _, chances, is_label), spans, born = place, state.links.spans, state.births.born
     settings, out = best_links(state.links, worths, rows)[0], np.zeros((IS_UNKNOWN + 1, len(rows)), np.float32)
     counts, expected, marked = audiences.local_reads(state.audiences, state.trends, situation, rows)
     everywhere = trends.column_of(state.trends, int64(_3_HOURS), rows, situation.time)
@@ -101,8 +135,8 @@ def in_tiers(state: State, worths: Floats, rows: Rows) -> tuple[Rows, Rows]:
 
 
 @kernel
-def with_leanings(scores: Floats, features: Floats, lead: float) -> Floats:
-    """The ranker's scores, leaning to the close, and with a `lead` for the place's own recent stories."""
+def leaning(scores: Floats, features: Floats) -> Floats:
+    """The ranker's scores, leaning to the close."""
     for n in range(len(scores)):
-        scores[n] += _LOCAL_BIAS * features[CLOSENESS, n] + lead * features[IS_OWN, n]
+        scores[n] += _LOCAL_BIAS * features[CLOSENESS, n]
     return scores

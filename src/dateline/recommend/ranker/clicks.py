@@ -8,8 +8,7 @@ import numpy as np
 
 from dateline.core.arrays import Doubles, Floats, Rows, grown, kernel
 from dateline.core.checkpoint import State
-from dateline.core.logarithms import take_logs
-from dateline.recommend.query import Proposal
+from dateline.core.logarithms import exponentials, take_logs
 
 _PRIOR = {"bias": (-4.0, 2.0), "log rank": (-0.5, 0.15), "reads' score": (0.5, 0.4)}
 """The mean and the standard deviation of each weight before any box is seen. The box's own features come after."""
@@ -21,7 +20,7 @@ _STORY_PRIOR = 3.0
 """The shape of a Gamma prior. It spreads click rates about as widely as in the Upworthy Research Archive."""
 _LEAST_CHANCE, _TAIL = 0.02, 0.1
 _OPTIMISM, _MOST_EXPECTED = 1.5, 300
-_MOST_OFFERS, _MOST_CLICKED, _VOTE = 20_000, 30, 0.005
+_MOST_OFFERS, _MOST_CLICKED = 20_000, 30
 _BOUNCE_SECONDS, _READ_SECONDS, _BOUNCE_WORTH = 5, 20, 0.2
 
 _Key = tuple[int | None, int]
@@ -32,6 +31,18 @@ class _Offer(NamedTuple):
     features: Doubles
     open: list[int]
     """How many times it has been seen and not yet clicked, in a cell that its two keys share."""
+
+
+class Clicks(NamedTuple):
+    """A `ClickModel`, for kernels."""
+
+    stories: Doubles
+    drawn: Doubles
+    own: Rows
+    share: float
+    """How far it has taken over."""
+    latest: Rows
+    """The articles that were clicked last."""
 
 
 class ClickModel:
@@ -64,8 +75,7 @@ class ClickModel:
         self._evidence = 0.0
         """The mean of the clicks that were expected and those that came."""
         self.boxes = 0
-        self.proposal = self._proposal()
-        """The articles that were clicked last."""
+        self.arrays = self._arrays()
 
     def state(self) -> State:
         """All that it has learned, and the offers that may yet be clicked."""
@@ -85,23 +95,20 @@ class ClickModel:
         self._stories, self._evidence, self.boxes = state["stories"], state["evidence"], state["boxes"]
         self._offers, self._clicks = _offers(**state["open"]["offers"]), _offers(**state["open"]["clicks"])
         self._clicked, self._random.bit_generator.state = OrderedDict.fromkeys(state["clicked"]), state["random"]
-        self.proposal = self._proposal()
+        self.arrays = self._arrays()
 
     def publish(self, size: int) -> None:
         """Make room for the catalogue's articles."""
         self._stories = grown(self._stories, size)
+        self.arrays = self.arrays._replace(stories=self._stories)
 
     def merge(self, old: int, new: int) -> None:
         """Count one article's clicks as another's."""
         self._stories[new] += self._stories[old]
 
-    def _proposal(self) -> Proposal:
-        return np.array(list(self._clicked), np.int32), np.full(len(self._clicked), _VOTE, np.float32)
-
-    def scores(self, rows: Rows, by_reads: Floats, features: Floats) -> Floats:
-        """For all of a list's candidates, best first in the order of `by_reads` until boxes say otherwise."""
+    def _arrays(self) -> Clicks:
         share = min(self._evidence / _CLICKS_TO_TAKE_OVER, 1) ** 2
-        return _scores(self._stories, self._drawn, self._own, share, rows, by_reads, features)
+        return Clicks(self._stories, self._drawn, self._own, share, np.array(list(self._clicked), np.int32))
 
     def show(self, page: int | None, rows: Rows, ranks: Sequence[int], by_reads: Floats, features: Floats) -> None:
         """Learn that the first of `rows`, one for each of `ranks`, were in view. The rest are the other candidates."""
@@ -124,6 +131,7 @@ class ClickModel:
             self._weights += self._covariance @ self._gradient
             self._gradient.fill(0)
         self._draw()
+        self.arrays = self._arrays()
 
     def _draw(self) -> None:
         """Draw the weight of the reads' score. The others take their likeliest values given that one."""
@@ -143,7 +151,7 @@ class ClickModel:
             self._clicked[row] = self._clicked.pop(row, None)
             if len(self._clicked) > _MOST_CLICKED:
                 self._clicked.popitem(last=False)
-            self.proposal = self._proposal()
+            self.arrays = self._arrays()
         return x is not None
 
     def engage(self, page: int | None, row: int, seconds: float) -> None:
@@ -157,9 +165,11 @@ class ClickModel:
 
 
 @kernel
-def _scores(
-    stories: Doubles, drawn: Doubles, own: Rows, share: float, rows: Rows, by_reads: Floats, features: Floats
-) -> Floats:
+def with_clicks(model: Clicks, rows: Rows, by_reads: Floats, features: Floats) -> Floats:
+    """Scores for all of a list's candidates, best first in the order of `by_reads` until boxes say otherwise."""
+    stories, drawn, own, share, _ = model
+    if not share:
+        return by_reads
     scores, thetas = _softened(by_reads), np.empty(len(rows), np.float32)
     for n, row in enumerate(rows):
         clicks = stories[np.uint32(row), 0] + _STORY_PRIOR
@@ -180,17 +190,15 @@ def _softened(by_reads: Floats) -> Floats:
 
     A story that the front page never promotes is hardly read, and may still be clicked when it is offered.
     """
-    softened, highest, total = np.empty(len(by_reads), np.float32), by_reads[0], np.float32(0)
-    for score in by_reads:
-        highest = max(highest, score)
-    for n in range(len(by_reads)):
-        softened[n] = np.exp(max(by_reads[n] - highest, np.float32(-30)))
-        total += softened[n]
-    for n in range(len(by_reads)):
-        softened[n] = softened[n] / total + _LEAST_CHANCE
+    odds, softened, total = exponentials(by_reads, 1.0), np.empty(len(by_reads), np.float32), np.float32(0)
+    for each in odds:
+        total += each
+    for n in range(len(odds)):
+        softened[n] = odds[n] / total + _LEAST_CHANCE
     take_logs(softened)
-    for n in range(len(by_reads)):
-        softened[n] += _TAIL * max(by_reads[n] - highest, -30) + 3
+    take_logs(odds)
+    for n in range(len(odds)):
+        softened[n] += _TAIL * odds[n] + 3
     return softened
 
 

@@ -7,15 +7,17 @@ import numpy as np
 from dateline.core.arrays import Floats, kernel
 from dateline.core.checkpoint import State
 from dateline.core.flat_state import restored, trimmed
-from dateline.recommend.ranker.replay_buffer import ReplayBuffer, draw, keep
+from dateline.core.logarithms import exponentials
+from dateline.recommend.ranker.layers import batch_gradient, forward, gradient
+from dateline.recommend.ranker.replay_buffer import ReplayBuffer, keep
 from dateline.recommend.ranker.soap import Soap
 
 _HIDDEN = 32
 _FIRST_RATE, _LAST_RATE, _EXAMPLES_TO_SETTLE = 0.003, 0.0008, 3_000
 _EXAMPLES_AVERAGED = 1_000
-_BATCH, _REPLAYED, _BATCH_RATE, _BATCHED_TO_SETTLE, _BATCHES_AVERAGED = 8, 48, 0.008, 10_000, 700
-_REPLAYED_AT_ONCE = 8
-"""Few enough that OpenBLAS multiplies them on one thread, and leaves no other spinning."""
+_BATCH, _REPLAYED, _BATCH_RATE, _BATCHED_TO_SETTLE, _BATCHED_AVERAGED = 8, 48, 0.008, 10_000, 5_600
+_EXAMPLES_TO_GROW, _LATER_BATCH, _LATER_REPLAYED = 4_000, 32, 96
+"""A ranker that has seen this many examples takes fewer and longer steps."""
 _ANCHORS_WORTH, _MODEST_WEIGHT = 1_500, 0.25
 _WEIGHTS, _AVERAGE, _MOMENTUM, _SQUARES = range(4)
 
@@ -29,7 +31,6 @@ class _Network:
 
     def __init__(self, prior: Mapping[str, float], seed: int) -> None:
         self._names = list(prior)
-        # A row for each hidden unit holds U, b and v; the last row holds w.
         self._state: Floats = np.zeros((4, _HIDDEN + 1, len(prior) + 2), np.float32)
         hidden = np.random.default_rng(seed).normal(0, 0.7 / np.sqrt(len(prior)), (_HIDDEN, len(prior)))
         self._state[:_MOMENTUM, :_HIDDEN, :-2] = hidden
@@ -48,9 +49,15 @@ class _Network:
             if name in saved:
                 self._state[:, :, n] = state["weights"][:, :, saved[name]]
 
+    @property
+    def weights(self) -> Floats:
+        """Those that score, for `forward`."""
+        weights: Floats = self._state[_AVERAGE]
+        return weights
+
     def scores(self, features: Floats) -> Floats:
         """A score for each column of `features`: the log of its chance of being read, plus a constant."""
-        return _forward(self._state[_AVERAGE], features)[1]
+        return forward(self.weights, np.ascontiguousarray(features))[1]
 
     def credit(self, features: Floats, usual: Floats) -> Floats:
         """How much each feature gave each column, over what a column of `usual` features scores.
@@ -69,12 +76,15 @@ class Ranker(_Network):
 
     def learn(self, features: Floats, chosen: int, weight: float) -> None:
         """Learn that of the columns of `features`, the reader took `chosen`: a softmax loss."""
-        units, scores = _forward(self._state[_WEIGHTS], features)
-        self._step(features, units, _softmax_errors(scores, chosen, weight))
+        units, scores = forward(self._state[_WEIGHTS], features)
+        errors = exponentials(scores, 1.0)
+        errors *= weight / errors.sum()
+        errors[chosen] -= weight
+        self._step(features, units, errors)
 
     def learn_odds(self, features: Floats, chosen: int, shift: float) -> None:
         """Learn that `chosen` is a yes and each other column a no, where score + `shift` is the log odds of a yes."""
-        units, scores = _forward(self._state[_WEIGHTS], features)
+        units, scores = forward(self._state[_WEIGHTS], features)
         errors = 1 / (1 + np.exp(np.clip(-scores - np.float32(shift), -30, 30)))
         errors[chosen] -= 1
         self._step(features, units, errors)
@@ -83,7 +93,7 @@ class Ranker(_Network):
         self.examples += 1
         rate = max(_FIRST_RATE / (1 + self.examples / _EXAMPLES_TO_SETTLE) ** 0.5, _LAST_RATE)
         pace = max(1 / _EXAMPLES_AVERAGED, 10 / (self.examples + 10))
-        _adam(self._state, _gradient(self._state[_WEIGHTS], features, units, errors), self.examples, rate, pace)
+        _adam(self._state, gradient(self._state[_WEIGHTS], features, units, errors), self.examples, rate, pace)
 
 
 class BatchedRanker(_Network):
@@ -96,14 +106,14 @@ class BatchedRanker(_Network):
 
     def __init__(self, prior: Mapping[str, float], seed: int, anchor: Mapping[str, float] | None = None) -> None:
         super().__init__(prior, seed)
-        self._sum, self._anchor = np.zeros_like(self._state[_WEIGHTS]), np.zeros_like(self._state[_WEIGHTS])
+        self._anchor = np.zeros_like(self._state[_WEIGHTS])
         self._anchor[_HIDDEN, :-2] = list((anchor or prior).values())
         self._stiffness = 1 / np.maximum(np.abs(self._anchor) / _MODEST_WEIGHT, 1) ** 2
-        self._soap, self._replay_buffer = Soap(*self._sum.shape), ReplayBuffer.new(len(prior), seed)
+        self._soap, self._replay_buffer = Soap(*self._anchor.shape), ReplayBuffer.new(len(prior), seed)
 
     def state(self) -> State:
         """With the optimiser's memory and the old examples."""
-        training = {"sum": self._sum, "soap": self._soap.state(), "examples": trimmed(self._replay_buffer)}
+        training = {"soap": self._soap.state(), "examples": trimmed(self._replay_buffer)}
         return {**super().state(), "training": training}
 
     def load(self, state: State) -> None:
@@ -111,111 +121,29 @@ class BatchedRanker(_Network):
         super().load(state)
         if state["features"] == self._names:
             training = state["training"]
-            self._sum, self._replay_buffer = training["sum"], restored(self._replay_buffer, training["examples"])
+            self._replay_buffer = restored(self._replay_buffer, training["examples"])
             self._soap.load(training["soap"])
 
     def learn(self, features: Floats, chosen: int, weight: float) -> None:
         """Learn that of the columns of `features`, the reader took `chosen`: a softmax loss."""
-        weights = self._state[_WEIGHTS]
-        units, scores = _forward(weights, features)
-        self._sum += _gradient(weights, features, units, _softmax_errors(scores, chosen, weight))
-        keep(self._replay_buffer, features, scores, chosen, weight)
+        weights, buffer = self._state[_WEIGHTS], self._replay_buffer
+        keep(buffer, features, forward(weights, features)[1], chosen, weight)
         self.examples += 1
-        if self.examples % _BATCH == 0:
-            direction, steps = self._soap.direction(self._sum + self._replayed()), self.examples // _BATCH
+        batch, replayed = (_BATCH, _REPLAYED) if self.examples <= _EXAMPLES_TO_GROW else (_LATER_BATCH, _LATER_REPLAYED)
+        if self.examples % batch == 0:
+            direction = self._soap.direction(batch_gradient(weights, buffer, batch, replayed))
             rate = _BATCH_RATE * min(self._soap.steps / 10, max((1 + self.examples / _BATCHED_TO_SETTLE) ** -0.5, 0.2))
+            rate *= (batch / _BATCH) ** 0.5
             pull = _ANCHORS_WORTH / (self.examples + 50) * self._stiffness * (weights - self._anchor)
             weights -= rate * (direction + pull)
-            self._state[_AVERAGE] += max(1 / _BATCHES_AVERAGED, 15 / (steps + 15)) * (weights - self._state[_AVERAGE])
-            self._sum.fill(0)
-
-    def _replayed(self) -> Floats:
-        """The gradient of some old examples."""
-        weights = self._state[_WEIGHTS]
-        gradient: Floats = np.zeros_like(weights)
-        for _ in range(_REPLAYED // _REPLAYED_AT_ONCE):
-            features, stands_for, worth = draw(self._replay_buffer, _REPLAYED_AT_ONCE)
-            units, scores = _forward(weights, features.T)
-            gradient += _gradient(weights, features.T, units, _sampled_errors(scores, stands_for, worth))
-        return gradient
+            pace = batch * max(1 / _BATCHED_AVERAGED, 15 / (self.examples + 15 * batch))
+            self._state[_AVERAGE] += pace * (weights - self._state[_AVERAGE])
 
 
 @kernel
-def _sampled_errors(scores: Floats, stands_for: Floats, weights: Floats) -> Floats:
-    """Of examples from the replay buffer, one after another."""
-    errors, size = np.empty(len(scores), np.float32), stands_for.shape[1]
-    for example in range(len(weights)):
-        first, highest, total = example * size, scores[example * size], np.float32(0)
-        for n in range(size):
-            highest = max(highest, scores[first + n])
-        for n in range(size):
-            errors[first + n] = stands_for[example, n] * np.exp(max(scores[first + n] - highest, np.float32(-30)))
-            total += errors[first + n]
-        for n in range(size):
-            errors[first + n] = weights[example] * (errors[first + n] / total - (n == 0))
-    return errors
-
-
-@kernel
-def _softmax_errors(scores: Floats, chosen: int, weight: float) -> Floats:
-    errors, highest, total = np.empty(len(scores), np.float32), scores[0], 0.0
-    for score in scores:
-        highest = max(highest, score)
-    for n in range(len(scores)):
-        errors[n] = np.exp(max(scores[n] - highest, np.float32(-30)))
-        total += errors[n]
-    for n in range(len(scores)):
-        errors[n] = weight * (errors[n] / total - (n == chosen))
-    return errors
-
-
-def _forward(weights: Floats, features: Floats) -> tuple[Floats, Floats]:
-    """The hidden units' outputs, with the linear part below them, and the scores."""
-    units = weights[:, :-2] @ features
-    return units, _activate(weights, units)
-
-
-def _gradient(weights: Floats, features: Floats, units: Floats, errors: Floats) -> Floats:
-    gradient = np.empty_like(weights)
-    np.matmul(_pass_back(weights, units, errors, gradient), features.T, out=gradient[:, :-2])
-    return gradient
-
-
-@kernel
-def _activate(weights: Floats, units: Floats) -> Floats:
-    scores, last = np.empty(units.shape[1], np.float32), len(units) - 1
-    for n in range(len(scores)):
-        scores[n] = units[last, n]
-    for unit in range(last):
-        bias, outer = weights[unit, -2], weights[unit, -1]
-        for n in range(len(scores)):
-            units[unit, n] = max(units[unit, n] + bias, np.float32(0))
-            scores[n] += outer * units[unit, n]
-    return scores
-
-
-@kernel
-def _pass_back(weights: Floats, units: Floats, errors: Floats, gradient: Floats) -> Floats:
-    """The errors at each unit's input. It also writes the gradients of b and v."""
-    passed, last = np.empty(units.shape, np.float32), len(units) - 1
-    for unit in range(last):
-        v, outer, bias = weights[unit, -1], np.float32(0), np.float32(0)
-        for n in range(len(errors)):
-            error = errors[n] * np.float32(units[unit, n] > 0)
-            passed[unit, n] = error * v
-            outer += error * units[unit, n]
-            bias += error * v
-        gradient[unit, -2], gradient[unit, -1] = bias, outer
-    for n in range(len(errors)):
-        passed[last, n] = errors[n]
-    gradient[last, -2], gradient[last, -1] = 0, 0
-    return passed
-
-
-@kernel
-def _adam(state: Floats, gradient: Floats, step: int, rate: float, pace: float) -> None:
+def _adam(state: Floats, slopes: Floats, step: int, rate: float, pace: float) -> None:
     weights, average, momentum, squares = state[0].ravel(), state[1].ravel(), state[2].ravel(), state[3].ravel()
-    g, tiny = gradient.ravel(), np.float32(1e-12)
+    g, tiny = slopes.ravel(), np.float32(1e-12)
     size, mean, pace32 = np.float32(rate * min(1.0, step / 20)), np.float32(max(1e-3, 1 / step)), np.float32(pace)
     for n in range(len(g)):
         # `tiny` keeps a signal that is always zero from sinking into slow subnormal numbers.

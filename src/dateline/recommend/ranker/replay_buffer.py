@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from dateline.core.arrays import Floats, Longs, int64, kernel
 from dateline.core.draws import seeded, uniform
+from dateline.core.logarithms import exponentials
 from dateline.core.top_k import few_best
 
 _EXAMPLES = 32_000
 """Two days of a busy site. With only a few hours, the ranker is worse than with none."""
 _CANDIDATES = 12
-_STEP = np.float32(1 / 12)
+_STEP, _MOST_STEPS = np.float32(1 / 12), np.float32(127)
 """A feature is kept in one byte, as a number of these steps."""
 _FLATTENING = 0.7
 """Negatives are drawn by this power of their chances, since the ranker will come to rate them otherwise."""
@@ -44,30 +45,32 @@ class ReplayBuffer(NamedTuple):
 def keep(buffer: ReplayBuffer, features: Floats, scores: Floats, chosen: int, weight: float) -> None:
     """Keep an example in place of the oldest. `scores` are the ranker's, for the columns of `features`."""
     kept, stands_for, weights, examples, random = buffer
-    at, highest = examples[0] % len(weights), scores[0]
+    at = examples[0] % len(weights)
     examples[0], weights[at] = examples[0] + 1, weight
-    for score in scores:
-        highest = max(highest, score)
-    sizes, priorities = np.empty(len(scores), np.float32), np.empty(len(scores), np.float32)
+    sizes, priorities = exponentials(scores, _FLATTENING), np.empty(len(scores), np.float32)
     for n in range(len(scores)):
-        sizes[n] = np.exp(np.float32(_FLATTENING * max(scores[n] - highest, -30)))
-        priorities[n] = np.inf if n == chosen else sizes[n] / (1 - uniform(random))
+        priorities[n] = np.inf if n == chosen else sizes[n] / np.float32(1 - uniform(random))
     order = few_best(priorities, int64(_CANDIDATES + 1))
     bar = priorities[order[-1]] if len(order) > _CANDIDATES else 0
     for n in range(_CANDIDATES):
         column = np.uint32(order[n] if n < len(order) else chosen)
         stands_for[at, n] = 1 if n == 0 else max(bar / sizes[column], 1) if n < len(order) else 0
         for feature in range(len(features)):
-            kept[at, n, feature] = min(max(np.rint(features[feature, column] / _STEP), -127), 127)
+            kept[at, n, feature] = min(max(np.rint(features[feature, column] / _STEP), -_MOST_STEPS), _MOST_STEPS)
 
 
 @kernel
-def draw(buffer: ReplayBuffer, count: int) -> tuple[Floats, Floats, Floats]:
-    """Random examples: all their candidates by features; what each example's stand for; and the examples' weights."""
+def draw(buffer: ReplayBuffer, count: int, back: int) -> tuple[Floats, Floats, Floats]:
+    """Examples in order from so many `back` to the latest, and then at random.
+
+    It returns all their candidates by features, what each example's stand for, and the examples' weights.
+    """
+    total, room = buffer.examples[0], len(buffer.weights)
     features = np.empty((count * _CANDIDATES, buffer.features.shape[2]), np.float32)
     stands_for, weights = np.empty((count, _CANDIDATES), np.float32), np.empty(count, np.float32)
     for example in range(count):
-        at = np.uint32(uniform(buffer.random) * min(buffer.examples[0], len(buffer.weights)))
+        is_next = 0 < back - example <= total
+        at = np.uint32((total - back + example) % room if is_next else uniform(buffer.random) * min(total, room))
         weights[example] = buffer.weights[at]
         for n in range(_CANDIDATES):
             stands_for[example, n] = buffer.stands_for[at, n]

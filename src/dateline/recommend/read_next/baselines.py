@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 
 from dateline.core.arrays import Doubles, Floats, Rows, kernel
-from dateline.recommend.candidates import Eligibility
 from dateline.recommend.grounds import in_order
 from dateline.recommend.query import Query, last_read, unpack
 from dateline.recommend.signals import relatedness, transitions, trends
@@ -16,7 +15,7 @@ from dateline.recommend.signals.trends import HALF_LIVES, SCALES
 from dateline.text.keyword_index import cosines
 
 _TRIALS_REMEMBERED = 5_000
-_UNREAD = -1e9
+_UNREAD, _LEAST_VOTE = -1e9, 2e-5
 
 
 class Baseline(ABC):
@@ -26,8 +25,8 @@ class Baseline(ABC):
     """A row for each. The first serves until another does better."""
     is_tuned = True
 
-    def __init__(self, signals: Signals, eligibility: Eligibility) -> None:
-        self._signals, self._eligibility = signals, eligibility
+    def __init__(self, signals: Signals) -> None:
+        self._signals = signals
         self.gains = np.zeros(len(self.settings))
         self.gains[0] = 1
 
@@ -39,9 +38,9 @@ class Baseline(ABC):
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         """Settings by articles."""
 
-    def candidates(self, query: Query, count: int) -> Rows:
+    def scored(self, query: Query) -> tuple[Rows, Doubles]:
         """All that it proposes."""
-        return self._eligibility.eligible(query, np.concatenate(self._proposed(query)))
+        return (rows := self._signals.eligible(query, np.concatenate(self._proposed(query)))), self.scores(query, rows)
 
     def scores(self, query: Query, rows: Rows) -> Doubles:
         """By the best setting so far."""
@@ -77,11 +76,11 @@ class AlsoRead(Baseline):
     settings = np.array(list(product((2, 1, 0), (3, 1, 2, 4), (5, 20, 80))), float)
 
     def _proposed(self, query: Query) -> list[Rows]:
-        return [_successors(self._signals.state, query.packed), self._signals.trends.leading()]
+        return [_successors(self._signals.state, query.asked[0]), self._signals.trends.leading()]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         state = self._signals.state
-        return with_prior(state, query.time, rows, _followers(state, query.packed, rows, settings), settings)
+        return with_prior(state, query.time, rows, _followers(state, query.asked[0], rows, settings), settings)
 
 
 class Similar(Baseline):
@@ -94,13 +93,10 @@ class Similar(Baseline):
     settings = np.array(list(product((0.05, 0.02, 0.15), (0.25, 0.5, 1))))
 
     def _proposed(self, query: Query) -> list[Rows]:
-        return [
-            relatedness.propose(self._signals.related.of(query))[0],
-            self._signals.freshness.newest(query.now, 2000),
-        ]
+        return [relatedness.propose(query.asked[1])[0], self._signals.freshness.newest(query.now, 2000)]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
-        return _similar(self._signals.state, query.packed, rows, settings)
+        return _similar(self._signals.state, query.asked[0], rows, settings)
 
 
 @kernel
@@ -132,7 +128,7 @@ def _most_read(state: State, time: float, rows: Rows, settings: Doubles) -> Doub
 
 @kernel
 def _successors(state: State, packed: Doubles) -> Rows:
-    return transitions.propose(state.transitions, unpack(packed))[0]
+    return transitions.propose(state.transitions, unpack(packed), _LEAST_VOTE)[0]
 
 
 @kernel

@@ -6,19 +6,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Rows, int64, kernel
+from dateline.core.arrays import Doubles, Floats, Rows, int64, kernel
 from dateline.core.top_k import few_best
-from dateline.recommend.candidates import Eligibility, followed_by, passed_over, position_among
+from dateline.recommend.candidates import NO_ROWS, followed_by, passed_over, position_among
 from dateline.recommend.grounds import in_order
-from dateline.recommend.query import Query
-from dateline.recommend.ranker.clicks import ClickModel
+from dateline.recommend.query import Asked, Query, unpack
+from dateline.recommend.ranker.clicks import ClickModel, Clicks, with_clicks
+from dateline.recommend.ranker.layers import forward
 from dateline.recommend.ranker.network import BatchedRanker
 from dateline.recommend.signals.all import Signals
-from dateline.recommend.signals.state import PRIOR, candidates, measure
+from dateline.recommend.signals.state import PRIOR, State, candidates, measure
 
 POOL = 128
 """How many articles are scored for a list of 20, and for an example."""
-_SMALLEST_POOL, _SHORT, _LONG, _PER_ITEM = 64, 8, 20, 4
+_SMALLEST_POOL, _SHORT, _PER_ITEM = 64, 8, 4
 ANCHOR = PRIOR | {"freshness: age": -0.2, "freshness: days": -0.25}
 """Where reads usually take the weights. With no reads, so steep a fall with age would hide a story's background."""
 _OF_CLICKS = {
@@ -33,6 +34,8 @@ _WORDS, _LINKS = map(list(PRIOR).index, ("words: last", "words: links"))
 _CLOSE = 1.4
 """A follow-up has this much of `words: last`, which is a cosine of about 0.3, or of `words: links`."""
 _RANK_OF_A_FOLLOW_UP = 4
+_ALL_PROPOSED = 10_000
+_CHOOSE, _MEASURE, _SCORE = range(3)
 
 
 class Example(NamedTuple):
@@ -48,8 +51,8 @@ class Default:
 
     grounds = in_order("followed", "related", "local", "trending", "section", "popular", "taste")
 
-    def __init__(self, signals: Signals, eligibility: Eligibility, seed: int) -> None:
-        self._signals, self._eligibility = signals, eligibility
+    def __init__(self, signals: Signals, seed: int) -> None:
+        self._signals = signals
         self.rankers = [BatchedRanker(PRIOR, seed, ANCHOR) for _ in ("first", "onward")]
         self.clicks = ClickModel(_OF_CLICKS, list(PRIOR), seed)
 
@@ -59,52 +62,71 @@ class Default:
         other._signals = signals
         return other
 
-    def candidates(self, query: Query, count: int = _LONG) -> Rows:
-        """The eligible articles that have the most votes."""
-        is_short = count + len(query.seen) <= _SHORT and not query.serendipity
-        pool = _SMALLEST_POOL if is_short else max(POOL, _PER_ITEM * count)
-        return candidates(*self._signals.asked(query), self._eligibility.limits(query), self.clicks.proposal, pool)
+    def _ranked(self, query: Query, rows: Rows, count: int, last_step: int) -> tuple[Rows, Floats, Doubles]:
+        weights = self.rankers[bool(query.history)].weights
+        return _ranked(self._signals.state, query.asked, weights, self.clicks.arrays, rows, count, last_step)
 
-    def scores(self, query: Query, rows: Rows) -> Floats:
+    def proposed(self, query: Query) -> Rows:
+        """Every eligible article that has a vote."""
+        return self._ranked(query, NO_ROWS, _ALL_PROPOSED, _CHOOSE)[0]
+
+    def scored(self, query: Query) -> tuple[Rows, Doubles]:
+        """The eligible articles that have the most votes."""
+        is_short = query.k + len(query.seen) <= _SHORT and not query.serendipity
+        pool = _SMALLEST_POOL if is_short else max(POOL, _PER_ITEM * query.k)
+        rows, _, scores = self._ranked(query, NO_ROWS, pool, _SCORE)
+        return rows, scores
+
+    def scores(self, query: Query, rows: Rows) -> Doubles:
         """The log of each article's chance of being read next, or clicked once boxes are seen, plus a constant."""
-        features = measure(*self._signals.asked(query), rows)
-        return self._by_boxes(query, rows, self._by_reads(query, features), features)
+        return self._ranked(query, rows, 0, _SCORE)[2]
 
     def _by_reads(self, query: Query, features: Floats) -> Floats:
         return _with_a_follow_up(self.rankers[bool(query.history)].scores(features), features)
 
-    def _by_boxes(self, query: Query, rows: Rows, scores: Floats, features: Floats) -> Floats:
-        return passed_over(query, rows, self.clicks.scores(rows, scores, features) if self.clicks.boxes else scores)
-
     def credit(self, query: Query, rows: Rows, pool: Rows) -> list[dict[str, float]]:
         """For each of `rows`, how much each group of signals raised its score above an average article of `pool`."""
-        pool, ranker = followed_by(rows, pool), self.rankers[bool(query.history)]
-        features = measure(*self._signals.asked(query), pool)
-        groups = np.array([name.partition(":")[0] for name in PRIOR])
+        _, features, scores = self._ranked(query, followed_by(rows, pool), 0, _SCORE)
+        ranker, groups = self.rankers[bool(query.history)], np.array([name.partition(":")[0] for name in PRIOR])
         parts = ranker.credit(features[:, : len(rows)], features.mean(axis=1))
         sums = {group: parts[groups == group].sum(axis=0) for group in dict.fromkeys(groups.tolist())}
         raised = self._by_reads(query, features)
         sums["words"] += (raised - ranker.scores(features))[: len(rows)]
         if self.clicks.boxes:
-            added = self._by_boxes(query, pool, raised, features) - raised
-            sums["clicks"] = (added - np.median(added))[: len(rows)]
+            sums["clicks"] = (scores - raised - np.median(scores - raised))[: len(rows)]
         return [dict(zip(sums, column, strict=True)) for column in np.array(list(sums.values())).T.tolist()]
 
     def example(self, query: Query) -> Example:
         """The candidates and their features, as a list would have them."""
-        rows = self.candidates(query)
-        return Example(bool(query.history), rows, measure(*self._signals.asked(query), rows))
+        rows, features, _ = self._ranked(query, NO_ROWS, POOL, _MEASURE)
+        return Example(bool(query.history), rows, features)
 
     def learn(self, example: Example, row: int, weight: float) -> None:
         """Learn that the reader took `row`, if it was one of several candidates."""
-        if (chosen := position_among(example.rows, row)) is not None:
+        if (chosen := position_among(example.rows, row)) >= 0:
             self.rankers[example.onward].learn(example.features, chosen, weight)
 
     def show(self, query: Query, rows: Rows, ranks: Sequence[int]) -> None:
         """Learn that a reader had these articles in view."""
-        pool = followed_by(rows, self.candidates(query))
-        features, page = measure(*self._signals.asked(query), pool), query.history[-1] if query.history else None
-        self.clicks.show(page, pool, ranks, self._by_reads(query, features), features)
+        pool, features, _ = self._ranked(query, rows, POOL, _MEASURE)
+        self.clicks.show(
+            query.history[-1] if query.history else None, pool, ranks, self._by_reads(query, features), features
+        )
+
+
+@kernel
+def _ranked(
+    state: State, asked: Asked, weights: Floats, clicks: Clicks, rows: Rows, count: int, last_step: int
+) -> tuple[Rows, Floats, Doubles]:
+    """`rows` followed by `count` candidates, then their features, and then their scores, as far as `last_step`."""
+    situation = unpack(asked[0])
+    if count:
+        rows = followed_by(rows, candidates(state, asked, situation, clicks.latest, count))
+    features = measure(state, asked, situation, rows if last_step >= _MEASURE else rows[:0])
+    if last_step < _SCORE or not len(rows):
+        return rows, features, np.zeros(0)
+    by_reads = _with_a_follow_up(forward(weights, features)[1], features)
+    return rows, features, passed_over(situation.seen, rows, with_clicks(clicks, rows, by_reads, features))
 
 
 @kernel

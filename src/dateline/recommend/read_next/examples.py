@@ -14,7 +14,7 @@ from dateline.settings import LiveSettings
 
 _FIRST_EXAMPLES = 20_000
 _ARRIVALS_SHARE, _BASELINES_SHARE = 6, 20
-_MOST_WAITING, _ALL_PROPOSED = 400, 10_000
+_MOST_WAITING = 400
 
 
 class Examples:
@@ -66,8 +66,8 @@ class Examples:
         """Call this with what `for_read` gave, if anything, before the signals have counted the read."""
         self._model.learn(prepared if isinstance(prepared, Example) else self._example(query), row, weight)
         if query.history and self._baselines and self._trials.due(time):
-            rows = self._model.candidates(query, _ALL_PROPOSED)
-            if (chosen := position_among(rows, row)) is not None:
+            rows = self._model.proposed(query)
+            if (chosen := position_among(rows, row)) >= 0:
                 for baseline in self._baselines:
                     if baseline.is_tuned:
                         baseline.learn(query, rows, chosen, weight)

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from dateline.core.arrays import Rows, Scores
+from dateline.core.arrays import Doubles, Rows
 from dateline.core.catalogue import Catalogue
 from dateline.core.top_k import top
 from dateline.papers import warp
-from dateline.recommend.candidates import Eligibility
+from dateline.recommend.candidates import NO_ROWS
+from dateline.recommend.listing import Item
 from dateline.recommend.query import Query
 from dateline.recommend.read_next.baselines import AlsoRead, MostRead, Similar
 from dateline.recommend.read_next.default import Default
@@ -17,7 +18,7 @@ from dateline.recommend.read_next.model import Model
 from dateline.recommend.read_next.session_knn import SessionKnn
 from dateline.recommend.read_next.variety import POOL, vary
 from dateline.recommend.reasons import Reasons
-from dateline.recommend.rules import RuleFilter, Slot, around
+from dateline.recommend.rules import RuleFilter, around
 from dateline.recommend.signals.all import Signals
 from dateline.records import Explanation, Recommendation
 from dateline.settings import Settings
@@ -30,26 +31,18 @@ _WIDER_SEARCH = 100
 class ReadNext:
     """Holds the models, and takes any of them through candidates, scores, variety and rules."""
 
-    def __init__(
-        self,
-        catalogue: Catalogue,
-        signals: Signals,
-        eligibility: Eligibility,
-        rule_filter: RuleFilter,
-        settings: Settings,
-    ) -> None:
-        self._catalogue, self._signals = catalogue, signals
-        self._eligibility, self._rule_filter = eligibility, rule_filter
+    def __init__(self, catalogue: Catalogue, signals: Signals, rule_filter: RuleFilter, settings: Settings) -> None:
+        self._catalogue, self._signals, self._rule_filter = catalogue, signals, rule_filter
         self._reasons = Reasons(catalogue, signals)
-        self.default = Default(signals, eligibility, settings.seed)
-        self.baselines = tuple(kind(signals, eligibility) for kind in (MostRead, AlsoRead, Similar, SessionKnn))
+        self.default = Default(signals, settings.seed)
+        self.baselines = tuple(kind(signals) for kind in (MostRead, AlsoRead, Similar, SessionKnn))
         self.models: dict[str, Model] = dict(zip(MODELS, (self.default, *self.baselines), strict=False))
         """Those that are ready to answer."""
         self.maps: dict[str, MapModel] = {}
 
     def install(self, name: str, metric_map: warp.MetricMap) -> MapModel:
         """Answer with a trained map from now on."""
-        self.models[name] = self.maps[name] = model = MapModel(metric_map, self._eligibility)
+        self.models[name] = self.maps[name] = model = MapModel(metric_map, self._signals)
         return model
 
     def tune_only(self, names: Collection[str]) -> None:
@@ -67,8 +60,7 @@ class ReadNext:
         credits: list[dict[str, float]] = [{} for _ in items]
         if model is self.default and items:
             rows = self._catalogue.rows([item.article.id for item in items])
-            pool = self._candidates(model, query, query.k, query.among)
-            credits = self.default.credit(query, rows, pool)
+            credits = self.default.credit(query, rows, self._scored(model, query)[0])
         return [
             Explanation(item.article, item.score, item.reason, credit)
             for item, credit in zip(items, credits, strict=True)
@@ -76,47 +68,41 @@ class ReadNext:
 
     def rank(self, model: Model, query: Query) -> list[Recommendation]:
         """The list that a query asks for."""
-        rows, scores, slots = self._choose(model, query)
-        return self._rule_filter.finish(query, rows, scores, self._reasons.explain(query, rows, model.grounds), slots)
+        return self._reasons.explain(query, self._items(model, query, model.grounds))
 
     def ids(self, model: Model, query: Query) -> list[str]:
         """Those of `rank`."""
-        rows, _, slots = self._choose(model, query)
-        return [self._rule_filter.shown_for(query, row).id for row in around(rows.tolist(), slots, lambda s: s.row)]
+        articles = self._catalogue.articles
+        return [articles[item[1]].id for item in self._items(model, query, NO_ROWS)]
 
-    def _choose(self, model: Model, query: Query) -> tuple[Rows, Scores, list[Slot]]:
-        """The model's articles and their scores, and the places in the list that the rules fill."""
-        rule_filter, k, among, serendipity = self._rule_filter, query.k, query.among, query.serendipity
-        slots = rule_filter.reserved(query, "next")
-        rows = self._candidates(model, query, k, among)
-        if among is None and len(rows) < _FEWEST_PER_ITEM * k:
-            rows = self._topped_up(query, rows, k)
-        scores = _scores(model, query, rows)
-        slots = slots and rule_filter.needed(query, rows, scores, k, slots)
-        k -= len(slots)
-        wanted = max(POOL, 2 * k) if serendipity else k
-        best, scores = rule_filter.best(query, rows, scores, wanted, slots)
-        if among is None and len(best) < min(k, len(rows)):  # the caps left too few, so look further
+    def _items(self, model: Model, query: Query, grounds: Rows) -> list[Item]:
+        rule_filter, (rows, scores) = self._rule_filter, self._scored(model, query)
+        if slots := rule_filter.reserved(query, "next"):
+            slots = rule_filter.needed(query, rows, scores, slots)
+        k, serendipity = query.k - len(slots), query.serendipity
+        wanted, first_grounds = (max(POOL, 2 * k), NO_ROWS) if serendipity else (k, grounds)
+        best = rule_filter.best(query, rows, scores, wanted, slots, first_grounds)
+        if len(best) < k and len(best) < len(rows) and query.among is None:  # the caps left too few, so look further
             rows = self._topped_up(query, rows, max(k, _WIDER_SEARCH))
-            best, scores = rule_filter.best(query, rows, _scores(model, query, rows), wanted, slots)
-        if serendipity and k and len(best):
-            best, scores = vary(self._signals, query, best, k, serendipity)
-        return (best, scores, slots) if len(best) <= k else (best[:k], scores[:k], slots)
+            best = rule_filter.best(query, rows, model.scores(query, rows), wanted, slots, first_grounds)
+        if serendipity and best:
+            varied = vary(self._signals, query, np.array([item[0] for item in best], np.int32), k, serendipity)
+            best = rule_filter.best(query, *varied, k, slots, grounds)
+        return around(best, slots) if slots else best
 
-    def _candidates(self, model: Model, query: Query, count: int, among: Rows | None) -> Rows:
-        """The articles to score, in order to choose `count`."""
-        if among is None:
-            return model.candidates(query, count)
-        return self._eligibility.eligible(query, among)
+    def _scored(self, model: Model, query: Query) -> tuple[Rows, Doubles]:
+        if query.among is not None:
+            rows = self._signals.eligible(query, query.among)
+        elif len((scored := model.scored(query))[0]) >= _FEWEST_PER_ITEM * query.k:
+            return scored
+        else:
+            rows = self._topped_up(query, scored[0], query.k)
+        return rows, model.scores(query, rows)
 
     def _topped_up(self, query: Query, rows: Rows, k: int) -> Rows:
         """Add the most read and the newest of the rest, so that a list is short only when the catalogue is."""
-        rest, wanted = self._eligibility.eligible(query), 2 * _FEWEST_PER_ITEM * k
+        rest, wanted = self._signals.eligible(query), 2 * _FEWEST_PER_ITEM * k
         if len(rest) > wanted:
             most_read = rest[top(self.baselines[0].scores(query, rest), wanted)]
             rest = np.concatenate([most_read, rest[top(self._signals.freshness.born[rest], wanted)]])
-        return self._eligibility.eligible(query, np.concatenate([rows, rest]))
-
-
-def _scores(model: Model, query: Query, rows: Rows) -> Scores:
-    return model.scores(query, rows) if len(rows) else np.zeros(0)
+        return self._signals.eligible(query, np.concatenate([rows, rest]))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Rows
+from dateline.core.arrays import Doubles, Rows
 from dateline.papers.warp import MetricMap
-from dateline.recommend.candidates import Eligibility
 from dateline.recommend.grounds import in_order
 from dateline.recommend.query import Query
+from dateline.recommend.signals.all import Signals
 
 
 class MapModel:
@@ -14,14 +14,14 @@ class MapModel:
 
     grounds = in_order("next", "taste", "trending", "popular", "read")
 
-    def __init__(self, metric_map: MetricMap, eligibility: Eligibility) -> None:
+    def __init__(self, metric_map: MetricMap, signals: Signals) -> None:
         self.trained = self.map = metric_map
-        self._eligibility = eligibility
+        self._signals = signals
 
-    def candidates(self, query: Query, count: int) -> Rows:
+    def scored(self, query: Query) -> tuple[Rows, Doubles]:
         """All."""
-        return self._eligibility.eligible(query)
+        return (rows := self._signals.eligible(query)), self.scores(query, rows)
 
-    def scores(self, query: Query, rows: Rows) -> Floats:
+    def scores(self, query: Query, rows: Rows) -> Doubles:
         """f(r, a) = <Wr, Aa>."""
-        return self.map.scores(np.array(query.history, np.int32), rows)
+        return self.map.scores(np.array(query.history, np.int32), rows).astype(float)

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from dateline.core.arrays import Rows, Scores
+from dateline.core.arrays import Doubles, Rows
 from dateline.recommend.query import Query
 
 
@@ -13,8 +13,8 @@ class Model(Protocol):
     def grounds(self) -> Rows:
         """The kinds of reason that fit this model, from `grounds.in_order`."""
 
-    def candidates(self, query: Query, count: int) -> Rows:
-        """The eligible articles that are worth scoring for a list of `count`."""
+    def scored(self, query: Query) -> tuple[Rows, Doubles]:
+        """The eligible articles that are worth scoring for this list, and their scores."""
 
-    def scores(self, query: Query, rows: Rows) -> Scores:
+    def scores(self, query: Query, rows: Rows) -> Doubles:
         """A finite score for each of `rows`, which are eligible and distinct."""

@@ -32,12 +32,12 @@ class SessionKnn(Baseline):
     )
 
     def _proposed(self, query: Query) -> list[Rows]:
-        found = overlaps(self._signals.session_index, unpack(query.packed).history, query.time)
+        found = overlaps(self._signals.session_index, unpack(query.asked[0]).history, query.time)
         return [found.reads[:, 1], self._signals.trends.leading()]
 
     def _scores(self, query: Query, rows: Rows, settings: Doubles) -> Doubles:
         state = self._signals.state
-        return with_prior(state, query.time, rows, _neighbours_reads(state, query.packed, rows), settings)
+        return with_prior(state, query.time, rows, _neighbours_reads(state, query.asked[0], rows), settings)
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from dateline.core.arrays import Doubles, Floats, Rows, grown
+from dateline.core.arrays import Floats, Rows, grown
 from dateline.core.catalogue import Catalogue
 from dateline.core.checkpoint import State as Saved
 from dateline.core.flat_state import restored, trimmed
@@ -15,18 +15,20 @@ from dateline.places import Locator
 from dateline.places.geotags import Geotags
 from dateline.places.localities import Localities
 from dateline.recommend.parts import Holder
-from dateline.recommend.query import Query, code_of, unpack
+from dateline.recommend.query import Query, code_of, pack, unpack
 from dateline.recommend.signals import audiences, embedding, paths, transitions, trends
 from dateline.recommend.signals.count_table import CountTable
 from dateline.recommend.signals.freshness import Freshness
 from dateline.recommend.signals.related_stories import RelatedStories
 from dateline.recommend.signals.sections import Sections
 from dateline.recommend.signals.session_index import SessionIndex
-from dateline.recommend.signals.state import DECAYING, State, learn, reference
-from dateline.recommend.signals.surroundings import NOWHERE, Surroundings
+from dateline.recommend.signals.state import DECAYING, PAGE_BEFORE, VISITS, State, eligible, learn, reference
+from dateline.recommend.signals.surroundings import Surroundings
 from dateline.settings import Settings
 from dateline.text.corpus import Corpus
 from dateline.text.keywords import Keywords
+
+_LONG_AGO = -1e18
 
 
 class Signals:
@@ -45,6 +47,7 @@ class Signals:
         self.sections = Sections.new()
         self.session_index = SessionIndex.new()
         self._position: Rows = np.zeros(0, np.int32)
+        self._withdrawn = catalogue.withdrawn
         self._start_counts()
 
     def _start_counts(self) -> None:
@@ -54,6 +57,9 @@ class Signals:
         self.paths = CountTable.new(paths.PLAN, live.most_articles, paths.WIDTH)
         self.audiences = CountTable.new(audiences.PLAN, live.most_audiences, audiences.WIDTH)
         self.latest_read = -np.inf
+        self._unlearned: list[float] = []
+        self._number = 0
+        """That of the last of those reads in the index of sessions."""
         self.fit()
 
     def without_counts(self) -> Self:
@@ -87,23 +93,26 @@ class Signals:
         self.section_of, self._position = grown(self.section_of, size), grown(self._position, size, -1)
         self.freshness.fit(self._catalogue.published[:size])
         self.related.fit(size)
-        self.surroundings.clear()
         self._state: State | None = None
 
     @property
     def state(self) -> State:
         """For kernels."""
-        if self._state is None:
+        catalogue = self._catalogue
+        if self._state is None or self._withdrawn is not catalogue.withdrawn:
             counts = self.trends, self.transitions, self.paths, self.audiences, self.sections
-            text, links = self.related.fit(len(self._catalogue)), self.geotags.links()
-            stories = self.freshness.births(), self.section_of, text, links, self._position
-            self._state = reference(State(*counts, self.embedding, self.session_index, *stories))
+            text, links = self.related.fit(len(catalogue)), self.geotags.links()
+            stories = self.freshness.births(), self.section_of, text, links
+            by_row = catalogue.published, catalogue.withdrawn, self._position
+            self._state = reference(State._make((*counts, self.embedding, self.session_index, *stories, *by_row)))
+            self._withdrawn = catalogue.withdrawn
         return self._state
 
-    def asked(self, query: Query) -> tuple[State, Doubles, Floats, Floats]:
-        """The first arguments of a kernel: the state, the query, what is related to it and what is near it."""
-        worths = self.surroundings.of(query.place).worths if query.place else NOWHERE
-        return self._state or self.state, query.packed, self.related.of(query), worths
+    def eligible(self, query: Query, proposed: Rows | None = None, *, any_age: bool = False) -> Rows:
+        """The eligible ones of `proposed`, in that order, or of the whole catalogue, latest arrival first."""
+        if proposed is None:
+            proposed = np.arange(len(self._catalogue) - 1, -1, -1, dtype=np.int32)
+        return eligible(self.state, query.asked, proposed, _LONG_AGO if any_age else query.now)
 
     def time(self, now: float) -> float:
         """The site's own time, which moves when a story is read or published. An old log still has its trends."""
@@ -143,11 +152,24 @@ class Signals:
             counts.merge(old, new)
         self.transitions.merge_keys(transitions.PLAN, old, new)
 
-    def learn(self, packed: Doubles, row: int, time: float, weight: float, parts: int, before: int = 0) -> int:
-        """See the kernel."""
+    def note(self, fields: list[float], row: int, time: float, weight: float, parts: int, before: int = 0) -> int:
+        """Keep a read for `learn`, and return its number in the index of sessions, which the next gives as `before`."""
         if time > self.latest_read and parts & DECAYING:
             self.latest_read = time
-        return learn(self._state or self.state, packed, row, time, weight, parts, before)
+        if not (unlearned := self._unlearned):
+            self._number = self.session_index.last.item()
+        unlearned += row, time, weight, parts, before
+        unlearned += fields
+        if not parts & VISITS:
+            return 0
+        self._number += 2 if parts & PAGE_BEFORE else 1
+        return self._number
+
+    def learn(self) -> None:
+        """Learn the reads that were noted, with one call of a kernel. Nothing else may be done before this."""
+        if self._unlearned:
+            reads, self._unlearned = pack(self._unlearned), []
+            learn(self.state, reads)
 
     def reads(self, column: str, rows: Rows, time: float) -> Floats:
         """Each article's count in one of the columns of `Trends`."""
@@ -155,7 +177,7 @@ class Signals:
 
     def reader_vector(self, query: Query) -> Floats:
         """Wr."""
-        return embedding.reader_vector(self.embedding, situation := unpack(query.packed), situation.labels)
+        return embedding.reader_vector(self.embedding, situation := unpack(query.asked[0]), situation.labels)
 
     def article_vectors(self, rows: Rows) -> Floats:
         """Aa for each article."""

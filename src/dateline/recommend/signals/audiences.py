@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.core.arrays import Flags, Floats, Longs, Rows, int64, kernel
+from dateline.core.arrays import Flags, Floats, Longs, Rows, inlined, int64, kernel
 from dateline.core.slots import NONE
 from dateline.recommend.query import Candidates, Proposal, Situation
 from dateline.recommend.signals.count_table import (
@@ -63,7 +63,7 @@ def _keys(sections: Rows, situation: Situation) -> Longs:
     return keys
 
 
-@kernel
+@inlined
 def learn(table: CountTable, sections: Rows, situation: Situation, row: int, time: float, weight: float) -> None:
     """Count a read of `row`."""
     for key in _keys(sections, situation):
@@ -72,14 +72,14 @@ def learn(table: CountTable, sections: Rows, situation: Situation, row: int, tim
         add(table, PLAN, int64(sections[row]), row, int64(_FIRST), weight / 4, time)
 
 
-@kernel
+@inlined
 def read_in(table: CountTable, trends: Trends, situation: Situation) -> tuple[Rows, LocalReads]:
     """The articles that several have read lately in the reader's place."""
     rows, there = articles(table, PLAN, situation.place, int64(_ALL), FEWEST_READS, situation.time)
     return rows, _compared(there, trends, rows, situation.time)
 
 
-@kernel
+@inlined
 def local_reads(table: CountTable, trends: Trends, situation: Situation, rows: Rows) -> LocalReads:
     """In the reader's place."""
     there = column_under(table, PLAN, situation.place, int64(_ALL), rows, situation.time)
@@ -96,13 +96,13 @@ def _compared(there: Floats, trends: Trends, rows: Rows, time: float) -> LocalRe
     return LocalReads(there[:-1], expected, marked)
 
 
-@kernel
-def propose(table: CountTable, sections: Rows, situation: Situation) -> Proposal:
+@inlined
+def propose(table: CountTable, sections: Rows, situation: Situation, least: float) -> Proposal:
     """The leaders in the reader's place, context and section."""
-    return votes_of(table, PLAN, _keys(sections, situation), situation.time)
+    return votes_of(table, PLAN, _keys(sections, situation), situation.time, least)
 
 
-@kernel
+@inlined
 def measure(table: CountTable, sections: Rows, situation: Situation, candidates: Candidates, out: Floats) -> None:
     """Lifts in each audience."""
     lifts(table, PLAN, _keys(sections, situation), candidates, situation.time, out)

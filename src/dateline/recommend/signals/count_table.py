@@ -17,7 +17,6 @@ LATE_SECONDS = 3_600
 _SMOOTHING = 1.0
 _DOUBT = 5.0
 """Added to a total before it divides, so that a key with few events has few votes."""
-_LEAST_VOTE = 2e-5
 _LARGEST_EXPONENT = 40
 _RATE, _KIND, _LIKE, _VOTE = range(4)
 _GROUP, _WEIGHT, _ROLE_VOTE = range(3)
@@ -173,8 +172,8 @@ def articles(table: CountTable, design: Plan, key: int, column: int, least: floa
 
 
 @kernel
-def votes_of(table: CountTable, design: Plan, keys: Longs, time: float) -> Proposal:
-    """The articles of `keys`, one key for each role, with votes for their shares of the columns."""
+def votes_of(table: CountTable, design: Plan, keys: Longs, time: float, least: float) -> Proposal:
+    """The articles of `keys`, one key for each role, with votes of `least` or more for their shares of the columns."""
     (rows, counts, origins, slots), (plan, roles) = table, design
     width, size = rows.shape[1] - 1, 0
     proposed, votes = np.empty(len(keys) * width, np.int32), np.empty(len(keys) * width, np.float32)
@@ -195,7 +194,7 @@ def votes_of(table: CountTable, design: Plan, keys: Longs, time: float) -> Propo
         for cell in range(used):
             vote = votes[np.uint32(first + cell)]
             proposed[np.uint32(size)], votes[np.uint32(size)] = rows[slot, cell], vote
-            size += vote >= _LEAST_VOTE
+            size += vote >= least
     return proposed[:size], votes[:size]
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Longs, Rows, grown, int64, kernel
+from dateline.core.arrays import Floats, Longs, Rows, grown, inlined, int64, kernel
 from dateline.core.draws import seeded, uniform
 from dateline.core.slots import NONE, Slots, claim, find
 from dateline.recommend.query import REACH, Situation
@@ -106,7 +106,7 @@ def _sum(vectors: Floats, slots: Rows, weights: Floats) -> Floats:
     return point
 
 
-@kernel
+@inlined
 def reader_vector(embedding: Embedding, situation: Situation, labels: Longs) -> Floats:
     """Wr, with these of the situation's labels."""
     slots, weights = _terms(embedding, situation, labels)
@@ -163,7 +163,7 @@ def negatives(embedding: Embedding, history: Rows, row: int) -> Rows:
     return rows[:size]
 
 
-@kernel
+@inlined
 def learn(embedding: Embedding, situation: Situation, row: int, time: float, weight: float) -> None:
     """Give the article and the reader's labels vectors if they have none, and take a step."""
     slot, former = claim(embedding.articles, row, time)

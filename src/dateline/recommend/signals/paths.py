@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Longs, int64, kernel
+from dateline.core.arrays import Floats, Longs, inlined, int64, kernel
 from dateline.core.slots import NONE
 from dateline.recommend.query import Candidates, Proposal, Situation
 from dateline.recommend.signals.count_table import ANY, Column, CountTable, Plan, Role, add, lifts, votes_of
@@ -24,20 +24,20 @@ def _keys(situation: Situation) -> Longs:
     return keys
 
 
-@kernel
+@inlined
 def learn(table: CountTable, situation: Situation, row: int, time: float, weight: float) -> None:
     """Count a read of `row`."""
     for key in _keys(situation):
         add(table, PLAN, key, row, int64(ANY), weight, time)
 
 
-@kernel
-def propose(table: CountTable, situation: Situation) -> Proposal:
+@inlined
+def propose(table: CountTable, situation: Situation, least: float) -> Proposal:
     """The articles that have followed."""
-    return votes_of(table, PLAN, _keys(situation), situation.time)
+    return votes_of(table, PLAN, _keys(situation), situation.time, least)
 
 
-@kernel
+@inlined
 def measure(table: CountTable, situation: Situation, candidates: Candidates, out: Floats) -> None:
     """Lifts given each."""
     lifts(table, PLAN, _keys(situation), candidates, situation.time, out)

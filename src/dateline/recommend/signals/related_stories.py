@@ -1,6 +1,7 @@
 """The indexes of words, labels and links that the signal of relatedness searches."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,6 @@ from dateline.core.catalogue import Catalogue
 from dateline.core.checkpoint import State
 from dateline.core.labels import label
 from dateline.core.sites import address_key
-from dateline.recommend.query import Query
 from dateline.recommend.signals.relatedness import HEADLINE, LABELS, LINKS, UNRELATED, Related, related_to
 from dateline.records import Article
 from dateline.text.corpus import Corpus
@@ -61,9 +61,9 @@ class RelatedStories:
         self._sums = grown(self._sums, self._text.room)
         return self._text.index(self._sums)
 
-    def of(self, query: Query) -> Related:
-        """For the reader's last article, on this visit or an earlier one."""
-        if not ((recent := query.history or query.past.anchors) and self._text.corpus.bags):
+    def of(self, recent: Sequence[int]) -> Related:
+        """For the last of a reader's articles."""
+        if not (recent and self._text.corpus.bags):
             return UNRELATED
         if (related := self._found.get(recent[-1])) is None:
             if len(self._found) >= _MOST_REMEMBERED:

@@ -7,7 +7,7 @@ from dateline.places.links import Links, best_links
 from dateline.recommend.query import Proposal, equally
 
 PRIOR = {"place: closeness": 0.8, "place: setting": 0.8}
-_SEARCHED, _PROPOSED, _OWN, _VOTE = 300, 20, 0.4, 0.0005
+_SEARCHED, _PROPOSED, _OWN, _VOTE = 128, 20, 0.4, 0.0005
 
 
 @kernel

@@ -6,12 +6,12 @@ from typing import NamedTuple, cast
 import numpy as np
 from numba.experimental import structref
 
-from dateline.core.arrays import Doubles, Floats, Rows, kernel
+from dateline.core.arrays import Doubles, Flags, Floats, Rows, inlined, int64, kernel
 from dateline.core.logarithms import take_logs
 from dateline.core.references import Reference, ReferenceType, borrowed
 from dateline.places.links import Links
-from dateline.recommend.candidates import Limits, most_voted
-from dateline.recommend.query import Candidates, Proposal, last_read, unpack
+from dateline.recommend.candidates import Limits, most_voted, sift
+from dateline.recommend.query import Asked, Candidates, Situation, equally, last_read, unpack
 from dateline.recommend.signals import (
     audiences,
     embedding,
@@ -40,6 +40,9 @@ DECAYING, LASTING, MAP, VISITS, PAGE_BEFORE = 1, 2, 4, 8, 16
 
 With `PAGE_BEFORE`, the index also takes the page that the reader came from, as the start of their session.
 """
+_LEAST_VOTES, _VOTE_OF_A_CLICK = 0.015, 0.005
+"""A count table proposes no article whose vote is less than the first of these, divided among the candidates."""
+_ROW, _TIME, _WEIGHT, _PARTS, _BEFORE, _FIELDS = range(6)
 
 
 class State(NamedTuple):
@@ -57,6 +60,8 @@ class State(NamedTuple):
     """By catalogue row, a code for the article's section; 0 for none."""
     text: KeywordIndex
     links: Links
+    published: Doubles
+    withdrawn: Flags
     position: Rows
     """-1 for each catalogue row, between calls."""
 
@@ -77,48 +82,63 @@ def reference(state: State) -> State:
 
 
 @kernel
-def learn(state: State, packed: Doubles, row: int, time: float, weight: float, parts: int, before: int) -> int:
-    """Learn that the reader read `row` after the read numbered `before`, and return this read's number."""
-    situation = unpack(packed)
-    if parts & DECAYING:
-        trends.learn(state.trends, row, time, weight, len(situation.history) > 0)
-        transitions.learn(state.transitions, situation, row, time, weight)
-        paths.learn(state.paths, situation, row, time, weight)
-        audiences.learn(state.audiences, state.section_of, situation, row, time, weight)
-    if parts & LASTING:
-        sections.learn(state.sections, state.section_of, situation, row, weight)
-    if parts & MAP:
-        embedding.learn(state.embedding, situation, row, time, weight)
-    if parts & PAGE_BEFORE:
-        before = session_index.add(state.session_index, before, last_read(situation), time)
-    return session_index.add(state.session_index, before, row, time) if parts & VISITS else 0
+def learn(state: State, reads: Doubles) -> None:
+    """Learn reads. Each is its article, time, weight and parts, the number of the read before it, and its `fields`."""
+    while len(reads):
+        situation, time, weight = unpack(reads[_FIELDS:]), reads[_TIME], reads[_WEIGHT]
+        row, parts, before = int64(reads[_ROW]), int64(reads[_PARTS]), int64(reads[_BEFORE])
+        if parts & DECAYING:
+            trends.learn(state.trends, row, time, weight, len(situation.history) > 0)
+            transitions.learn(state.transitions, situation, row, time, weight)
+            paths.learn(state.paths, situation, row, time, weight)
+            audiences.learn(state.audiences, state.section_of, situation, row, time, weight)
+        if parts & LASTING:
+            sections.learn(state.sections, state.section_of, situation, row, weight)
+        if parts & MAP:
+            embedding.learn(state.embedding, situation, row, time, weight)
+        if parts & PAGE_BEFORE:
+            before = session_index.add(state.session_index, before, last_read(situation), time)
+        if parts & VISITS:
+            session_index.add(state.session_index, before, row, time)
+        reads = reads[_FIELDS + situation.end :]
+
+
+@inlined
+def limits(state: State, asked: Asked, situation: Situation, until: float) -> Limits:
+    """For a query, which never gets what is in its history."""
+    since, now, history = situation.since, situation.now, situation.history
+    return Limits(state.published, state.withdrawn, asked[3], since, now, until, history, state.position)
 
 
 @kernel
-def candidates(
-    state: State, packed: Doubles, related: Floats, worths: Floats, limits: Limits, clicked: Proposal, count: int
-) -> Rows:
-    """The eligible articles that the signals and the box's clicks give the most votes."""
-    situation = unpack(packed)
+def eligible(state: State, asked: Asked, proposed: Rows, until: float) -> Rows:
+    """Those of `proposed` that are, in that order."""
+    return sift(limits(state, asked, unpack(asked[0]), until), proposed, len(proposed))
+
+
+@inlined
+def candidates(state: State, asked: Asked, situation: Situation, clicked: Rows, count: int) -> Rows:
+    """The eligible articles that the signals and the box's latest clicks give the most votes."""
+    (_, related, worths, _), least = asked, _LEAST_VOTES / count
     born = freshness.born_by(state.births, situation.now)
     proposals = (
         trends.propose(state.trends),
-        transitions.propose(state.transitions, situation),
-        paths.propose(state.paths, situation),
-        audiences.propose(state.audiences, state.section_of, situation),
+        transitions.propose(state.transitions, situation, least),
+        paths.propose(state.paths, situation, least),
+        audiences.propose(state.audiences, state.section_of, situation, least),
         freshness.propose(born),
         relatedness.propose(related),
         visit.propose(state.section_of, situation, born),
         setting.propose(state.links, worths, born),
-        clicked,
+        equally(clicked, _VOTE_OF_A_CLICK),
     )
-    return most_voted(limits, proposals, count)
+    return most_voted(limits(state, asked, situation, situation.now), proposals, count)
 
 
-@kernel
-def measure(state: State, packed: Doubles, related: Floats, worths: Floats, rows: Rows) -> Floats:
+@inlined
+def measure(state: State, asked: Asked, situation: Situation, rows: Rows) -> Floats:
     """`PRIOR`'s features by articles. Lists, training and `explain` all get theirs here."""
-    situation, position, out = unpack(packed), state.position, np.zeros((_FEATURES, len(rows)), np.float32)
+    (_, related, worths, _), position, out = asked, state.position, np.zeros((_FEATURES, len(rows)), np.float32)
     for n in range(len(rows)):
         position[np.uint32(rows[n])] = n
     pool = Candidates(rows, position, trends.shares(state.trends, rows, situation.time))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Longs, Rows, int64, kernel
+from dateline.core.arrays import Floats, Longs, Rows, inlined, int64, kernel
 from dateline.core.slots import NONE
 from dateline.recommend.query import Candidates, Proposal, Situation, last_read
 from dateline.recommend.signals.count_table import Column, CountTable, Plan, Role, add, column_under, lifts, votes_of
@@ -45,7 +45,7 @@ def _sources(situation: Situation) -> Longs:
     return keys
 
 
-@kernel
+@inlined
 def learn(table: CountTable, situation: Situation, row: int, time: float, weight: float) -> None:
     """Count a read of `row`."""
     for back in range(min(len(situation.history), _REACH)):
@@ -55,19 +55,19 @@ def learn(table: CountTable, situation: Situation, row: int, time: float, weight
         weight *= _FADE
 
 
-@kernel
+@inlined
 def followers(table: CountTable, situation: Situation, column: int, rows: Rows) -> Floats:
     """How often each of `rows`, and then any article, came right after the reader's last, by one of three columns."""
     return column_under(table, PLAN, last_read(situation), column, rows, situation.time)
 
 
-@kernel
-def propose(table: CountTable, situation: Situation) -> Proposal:
+@inlined
+def propose(table: CountTable, situation: Situation, least: float) -> Proposal:
     """What goes with the last few articles, more of it for the very last."""
-    return votes_of(table, PLAN, _sources(situation), situation.time)
+    return votes_of(table, PLAN, _sources(situation), situation.time, least)
 
 
-@kernel
+@inlined
 def measure(table: CountTable, situation: Situation, candidates: Candidates, out: Floats) -> None:
     """Lifts given the last article, then given those before it."""
     lifts(table, PLAN, _sources(situation), candidates, situation.time, out)

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dateline.core.arrays import Doubles, Floats, Rows, grown, int64, kernel
+from dateline.core.arrays import Doubles, Floats, Rows, grown, inlined, int64, kernel
 from dateline.core.top_k import strongest
 from dateline.recommend.query import Candidates, Proposal, Situation, last_read
 
@@ -149,7 +149,7 @@ def decayed(trends: Trends, rows: Rows, time: float) -> Floats:
     return out
 
 
-@kernel
+@inlined
 def _of_one(trends: Trends, row: int, time: float) -> Floats:
     return decayed(trends, np.full(1, row, np.int32), time)
 
@@ -176,7 +176,7 @@ def shares(trends: Trends, rows: Rows, time: float) -> Floats:
     return out
 
 
-@kernel
+@inlined
 def propose(trends: Trends) -> Proposal:
     """The leaders."""
     return trends.leaders[: int(trends.choice[_SIZE])], trends.votes[: int(trends.choice[_SIZE])]
