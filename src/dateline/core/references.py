@@ -28,10 +28,17 @@ def _borrowed(_: Any, arrays: Any) -> Any:
             array = context.make_array(kind)(context, builder, value)
             array.meminfo, array.parent = (cgutils.get_null_value(each.type) for each in (array.meminfo, array.parent))
             return array._getvalue()
+        if not isinstance(kind, types.BaseTuple):
+            return value
         parts = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
         return context.make_tuple(builder, kind, [strip(context, builder, *part) for part in parts])
 
     return arrays(arrays), lambda context, builder, _, values: strip(context, builder, arrays, values[0])
 
 
-borrowed = intrinsic(_borrowed)
+def _keep_alive(_: Any, owner: Any) -> Any:
+    """Numba frees an array after its last use. This is a use, so call it when done with what was `borrowed`."""
+    return types.none(owner), lambda context, *_: context.get_dummy_value()
+
+
+borrowed, keep_alive = intrinsic(_borrowed), intrinsic(_keep_alive)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.core.arrays import Doubles, Rows, inlined, int64, kernel
+from dateline.core.references import borrowed, keep_alive
 from dateline.core.slots import NONE
 from dateline.core.top_k import tournament, winner
 from dateline.recommend.candidates import sift
@@ -35,12 +36,15 @@ def items(
     state: State, asked: Asked, caps: Caps, taken: Rows, rows: Rows, scores: Doubles, count: int, grounds: Rows
 ) -> list[Item]:
     """Up to `count` of `rows`, best first, for a list that holds the articles `taken` too."""
-    situation = unpack(asked[0])
+    asked, caps, taken, rows, scores, grounds = borrowed((asked, caps, taken, rows, scores, grounds))
+    unpacked = unpack(asked[0])
+    situation = borrowed(unpacked)
     chosen, shown = _admitted(state, asked, situation, caps, taken, rows, scores, count)
     best = np.empty(len(chosen), np.int32)
     for n in range(len(chosen)):
         best[n] = rows[chosen[n]]
-    found = grounds_for(state, asked, situation, best, grounds)
+    found = grounds_for(state, asked, situation, borrowed(best), grounds)
+    keep_alive(unpacked)
     return [
         (int64(best[n]), int64(shown[n]), scores[chosen[n]], int64(found[n, 0]), int64(found[n, 1]))
         for n in range(len(best))

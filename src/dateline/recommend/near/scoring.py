@@ -6,6 +6,7 @@ import numpy as np
 
 from dateline.core.arrays import Doubles, Floats, Rows, inlined, int64, kernel
 from dateline.core.logarithms import take_logs
+from dateline.core.references import borrowed, keep_alive
 from dateline.places.links import best_links
 from dateline.recommend.candidates import Limits, followed_by, passed_over, sift
 from dateline.recommend.query import Asked, Situation, unpack
@@ -57,18 +58,20 @@ def ranked(
 
     The place's own recent stories come first, whatever is read or clicked elsewhere.
     """
-    situation = unpack(asked[0])
+    asked, place, has_text, weights, clicks = borrowed((asked, place, has_text, weights, clicks))
+    unpacked, scores = unpack(asked[0]), np.empty(0)
+    situation = borrowed(unpacked)
     if each:
-        rows = followed_by(
-            rows, _shortlist(state, limits(state, asked, situation, situation.now), situation, place, each)
-        )
-    features = _measure(state, situation, asked[2], has_text, place, rows)
-    if len(features) > IS_UNKNOWN or not len(rows):
-        return rows, features, np.zeros(0)
-    scores = with_clicks(clicks, rows, leaning(forward(weights, features[:IS_OWN])[1], features), features)
-    for n in range(len(rows)):
-        scores[n] += _LEAD * features[IS_OWN, n]
-    return rows, features, passed_over(situation.seen, rows, scores)
+        within = limits(state, asked, situation, situation.now)
+        rows = followed_by(rows, _shortlist(state, within, situation, place, each))
+    features = _measure(state, situation, asked[2], has_text, place, borrowed(rows))
+    if len(features) == IS_UNKNOWN and len(rows):
+        leading = with_clicks(clicks, rows, leaning(forward(weights, features[:IS_OWN])[1], features), features)
+        for n in range(len(rows)):
+            leading[n] += _LEAD * features[IS_OWN, n]
+        scores = passed_over(situation.seen, rows, leading)
+    keep_alive(unpacked)
+    return rows, features, scores
 
 
 @inlined

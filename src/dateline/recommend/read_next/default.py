@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dateline.core.arrays import Doubles, Floats, Rows, int64, kernel
+from dateline.core.references import borrowed, keep_alive
 from dateline.core.top_k import few_best
 from dateline.recommend.candidates import NO_ROWS, followed_by, passed_over, position_among
 from dateline.recommend.grounds import in_order
@@ -119,14 +120,19 @@ def _ranked(
     state: State, asked: Asked, weights: Floats, clicks: Clicks, rows: Rows, count: int, last_step: int
 ) -> tuple[Rows, Floats, Doubles]:
     """`rows` followed by `count` candidates, then their features, and then their scores, as far as `last_step`."""
-    situation = unpack(asked[0])
+    asked, weights, clicks = borrowed((asked, weights, clicks))
+    unpacked, features, scores = unpack(asked[0]), np.empty((0, 0), np.float32), np.empty(0)
+    situation = borrowed(unpacked)
     if count:
         rows = followed_by(rows, candidates(state, asked, situation, clicks.latest, count))
-    features = measure(state, asked, situation, rows if last_step >= _MEASURE else rows[:0])
-    if last_step < _SCORE or not len(rows):
-        return rows, features, np.zeros(0)
-    by_reads = _with_a_follow_up(forward(weights, features)[1], features)
-    return rows, features, passed_over(situation.seen, rows, with_clicks(clicks, rows, by_reads, features))
+    if last_step >= _MEASURE:
+        features = measure(state, asked, situation, borrowed(rows))
+    if last_step == _SCORE and len(rows):
+        listed, known = borrowed((rows, features))
+        by_reads = _with_a_follow_up(forward(weights, known)[1], known)
+        scores = passed_over(situation.seen, listed, with_clicks(clicks, listed, by_reads, known))
+    keep_alive(unpacked)
+    return rows, features, scores
 
 
 @kernel

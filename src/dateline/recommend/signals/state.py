@@ -8,7 +8,7 @@ from numba.experimental import structref
 
 from dateline.core.arrays import Doubles, Flags, Floats, Rows, inlined, int64, kernel
 from dateline.core.logarithms import take_logs
-from dateline.core.references import Reference, ReferenceType, borrowed
+from dateline.core.references import Reference, ReferenceType, borrowed, keep_alive
 from dateline.places.links import Links
 from dateline.recommend.candidates import Limits, most_voted, sift
 from dateline.recommend.query import Asked, Candidates, Situation, equally, last_read, unpack
@@ -84,8 +84,10 @@ def reference(state: State) -> State:
 @kernel
 def learn(state: State, reads: Doubles) -> None:
     """Learn reads. Each is its article, time, weight and parts, the number of the read before it, and its `fields`."""
+    reads = borrowed(reads)
     while len(reads):
-        situation, time, weight = unpack(reads[_FIELDS:]), reads[_TIME], reads[_WEIGHT]
+        unpacked = unpack(reads[_FIELDS:])
+        situation, time, weight = borrowed(unpacked), reads[_TIME], reads[_WEIGHT]
         row, parts, before = int64(reads[_ROW]), int64(reads[_PARTS]), int64(reads[_BEFORE])
         if parts & DECAYING:
             trends.learn(state.trends, row, time, weight, len(situation.history) > 0)
@@ -101,6 +103,7 @@ def learn(state: State, reads: Doubles) -> None:
         if parts & VISITS:
             session_index.add(state.session_index, before, row, time)
         reads = reads[_FIELDS + situation.end :]
+        keep_alive(unpacked)
 
 
 @inlined
@@ -132,16 +135,19 @@ def candidates(state: State, asked: Asked, situation: Situation, clicked: Rows, 
         setting.propose(state.links, worths, born),
         equally(clicked, _VOTE_OF_A_CLICK),
     )
-    return most_voted(limits(state, asked, situation, situation.now), proposals, count)
+    rows = most_voted(limits(state, asked, situation, situation.now), borrowed(proposals), count)
+    keep_alive(proposals)
+    return rows
 
 
 @inlined
 def measure(state: State, asked: Asked, situation: Situation, rows: Rows) -> Floats:
     """`PRIOR`'s features by articles. Lists, training and `explain` all get theirs here."""
-    (_, related, worths, _), position, out = asked, state.position, np.zeros((_FEATURES, len(rows)), np.float32)
+    (_, related, worths, _), position = asked, state.position
+    features, shares = np.zeros((_FEATURES, len(rows)), np.float32), trends.shares(state.trends, rows, situation.time)
     for n in range(len(rows)):
         position[np.uint32(rows[n])] = n
-    pool = Candidates(rows, position, trends.shares(state.trends, rows, situation.time))
+    out, pool = borrowed((features, Candidates(rows, position, shares)))
     trends.measure(state.trends, situation, pool, out[:_TRANSITIONS])
     transitions.measure(state.transitions, situation, pool, out[_TRANSITIONS:_PATHS])
     paths.measure(state.paths, situation, pool, out[_PATHS:_AUDIENCES])
@@ -156,4 +162,5 @@ def measure(state: State, asked: Asked, situation: Situation, rows: Rows) -> Flo
     setting.measure(state.links, worths, rows, out[_SETTING:])
     for row in rows:
         position[np.uint32(row)] = -1
-    return out
+    keep_alive(shares)
+    return features
