@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from math import inf
 from pathlib import Path
@@ -179,14 +179,9 @@ class Engine:
         with self._lock, self._rule_filter.suspended():
             yield
 
-    @contextmanager
-    def tuning_only(self, models: Iterable[str]) -> Iterator[None]:
-        """Within this, reads tune no baseline but these, which spares a replay the work for those it does not ask."""
-        self._read_next.tune_only(set(models))
-        try:
-            yield
-        finally:
-            self._read_next.tune_only(MODELS)
+    def training_only(self, models: Collection[str], after_a_story: bool) -> AbstractContextManager[None]:
+        """Spares a replay the training of what it does not ask: see `Learner.training_only`."""
+        return self._learner.training_only(models, after_a_story)
 
     def forget(
         self, *, sessions: Iterable[str] = (), readers: Iterable[str] = (), before: datetime | None = None

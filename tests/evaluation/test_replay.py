@@ -14,6 +14,7 @@ from dateline.evaluation.metrics import Lift
 from dateline.evaluation.questions import choose_questions
 from dateline.evaluation.replay import replay
 from dateline.evaluation.scoring import LIVE_MODELS, evaluate
+from dateline.settings import Settings
 from dateline.sources.clicks.log import ClickLog
 from dateline.sources.clicks.reader import read_clicks
 
@@ -176,8 +177,15 @@ def test_the_verdict_claims_only_what_the_interval_allows(report, lift, words):
 def test_a_baseline_that_is_asked_is_tuned_as_on_a_live_site(log):
     replayed, live, now = Engine(), Engine(), log.frame["time"][-1]
     list(replay(replayed, log, [], models=["session-knn"]))
-    live.tuning_only = lambda models: nullcontext()
+    live.training_only = lambda models, after_a_story: nullcontext()
     list(replay(live, log, []))
     for model, is_same in (("session-knn", True), ("most-read", False)):
         one, other = (each.recommend([log.frame["article"][-1]], now=now, model=model) for each in (replayed, live))
         assert (one == other) == is_same
+
+
+def test_a_replay_that_trains_only_what_it_asks_gives_the_same_scores(log, paper):
+    spared, whole = (evaluate(log, articles=paper.articles, engine=engine) for engine in (None, Engine()))
+    assert spared.as_json() == whole.as_json()
+    with pytest.raises(InputError, match="not both"):
+        evaluate(log, engine=Engine(), settings=Settings())

@@ -105,7 +105,7 @@ def evaluate(
     seed = settings.seed if seed is None else seed
     warp = replace(settings.warp, threads=threads or settings.warp.threads)
     settings = replace(settings, language=language or settings.language, seed=seed, warp=warp)
-    engine = Engine(settings=settings)
+    engine = Engine(settings=settings) if page else None
 
     with progress_bars() as progress, cluster(address) as workers:
         names = options.named_columns(article_column)
@@ -137,6 +137,7 @@ def evaluate(
             result = scoring.evaluate(
                 log,
                 protocol,
+                settings=None if engine else settings,
                 engine=engine,
                 articles=stories,
                 models=models.replace(",", " ").split() if models else (),
@@ -154,7 +155,7 @@ def evaluate(
         print(json.dumps(result.as_json() | {"left_out": log.left_out}, indent=2))
     else:
         scores.print_report(result)
-    if page and isinstance(result, report.Report):
+    if page and engine and isinstance(result, report.Report):
         from dateline.evaluation.report_page import report_page
 
         page.write_text(report_page(result, engine, zone), encoding="utf-8")

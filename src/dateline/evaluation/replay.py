@@ -52,9 +52,13 @@ def replay(
     own: Mapping[str, OwnModel] | None = None,
     k: int = 20,
     readers: bool = False,
+    is_kept: bool = True,
     progress: Progress = silent,
 ) -> Iterator[tuple[Question, dict[str, list[str]]]]:
-    """Each question with each model's list of ids. The engine learns every read, and is refreshed on the hour."""
+    """Each question with each model's list of ids. The engine learns every read, and is refreshed on the hour.
+
+    Unless the engine `is_kept` for other lists, it trains only what the questions need, which gives the same answers.
+    """
     reads, fed = chain.from_iterable(log.batches(10 * _READS_AT_ONCE, readers=readers)), 0
     own = own or {}
     ids = _ids(log.frame, articles) if own else set()
@@ -62,7 +66,7 @@ def replay(
     asking = (_Event(question.known, question.now, _Kind.QUESTION, question) for question in questions)
     schedule = sorted([*_publications(log.frame, articles), *_refreshes(log.frame)], key=_order)
     end = _Event(len(log), log.frame["time"][-1], _Kind.REFRESH)
-    with engine.tuning_only(models):
+    with engine.training_only(models, after_a_story=not is_kept):
         for known, now, kind, subject in chain(heapq.merge(schedule, asking, key=_order), [end]):
             while fed < known:
                 batch = list(islice(reads, min(known - fed, _READS_AT_ONCE)))
@@ -78,7 +82,8 @@ def replay(
                 # Too few reads to train on leaves the model from before in place, as it would on a live site.
                 with suppress(TrainingError):
                     engine.refresh(in_batches)
-                engine.refresh()
+                if is_kept:
+                    engine.refresh()
                 for other in own.values():
                     other.refresh()
             else:

@@ -43,6 +43,7 @@ def evaluate(
     *,
     articles: Articles = (),
     models: Models = (),
+    settings: Settings | None = None,
     engine: Engine | None = None,
     start: datetime | None = None,
     sample: float | None = None,
@@ -69,7 +70,9 @@ def evaluate(
         raise InputError(f"k is {k!r:.60}; give a list length from 1 to {LONGEST_LIST}")
     if start is not None:
         check_time(start, "start")
-    engine = engine or Engine(settings=Settings(seed=seed))
+    if engine and settings:
+        raise InputError("an engine has its own settings; give `engine` or `settings`, not both")
+    engine, is_kept = engine or Engine(settings=settings or Settings(seed=seed)), engine is not None
     names = list(dict.fromkeys([*LIVE_MODELS, *names, *[UNRULED] * (engine.rules != Rules())]))
     stories = given_articles(articles, zone)
     log = given_log(reads, stories, columns, zone)
@@ -87,6 +90,7 @@ def evaluate(
             own=own,
             k=length,
             readers=readers,
+            is_kept=is_kept,
             progress=progress,
         )
         for n, (question, answer) in enumerate(asked):
@@ -199,5 +203,5 @@ def _without_consent(
     engine, (log, asked) = Engine(settings=settings), without_consent(log, questions)
     with threadpool_limits(1, "blas"):
         return scorer.scores(
-            replay(engine, log, asked, articles=articles, models=models, k=k, progress=progress), models
+            replay(engine, log, asked, articles=articles, models=models, k=k, is_kept=False, progress=progress), models
         )

@@ -1,7 +1,8 @@
 """From reads, boxes seen and engaged times to what the models learn, under the query that a list was asked with."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import inf, nextafter
 from typing import Any
@@ -17,7 +18,7 @@ from dateline.recommend.near import NearYou
 from dateline.recommend.parts import Group, Members
 from dateline.recommend.query import REACH, WHOLE, Query, fields, pack
 from dateline.recommend.ranker.clicks import ClickModel
-from dateline.recommend.read_next import ReadNext
+from dateline.recommend.read_next import MODELS, ReadNext
 from dateline.recommend.read_next.examples import Examples
 from dateline.recommend.request import ContextLabels, labels_in
 from dateline.recommend.signals.all import Signals
@@ -58,7 +59,7 @@ class Learner:
         self._history: Examples | None = None
         """For reads that come late, as an import's do: counts that know only those reads, and so not their future."""
         self._strays = self._since_late = 0
-        self._referrers, self._taught = Referrers(), _EVERYTHING
+        self._referrers, self._taught, self._after_a_story = Referrers(), _EVERYTHING, False
         self._replayed = Sessions(settings.live), Readers(settings.live)
         """Stand in for the sessions and readers in a `replay` that is not to change them."""
         self._early_clicks: deque[tuple[str, int | None, int, float]] = deque(maxlen=_MOST_EARLY_CLICKS)
@@ -103,6 +104,19 @@ class Learner:
             self.observe(events)
         finally:
             (self.sessions, self._readers), self._taught = kept, _EVERYTHING
+
+    @contextmanager
+    def training_only(self, models: Collection[str], after_a_story: bool) -> Iterator[None]:
+        """Within this, reads tune no other baselines. `after_a_story` also leaves out Near you and the front page."""
+        for name, baseline in zip(MODELS[1:], self._read_next.baselines, strict=False):
+            baseline.is_tuned = name in models
+        self._after_a_story = after_a_story
+        try:
+            yield
+        finally:
+            self._after_a_story = False
+            for baseline in self._read_next.baselines:
+                baseline.is_tuned = True
 
     def publish(self, rows: list[int], arrival: float | None = None) -> None:
         """Pass new or edited articles on."""
@@ -184,16 +198,17 @@ class Learner:
         weight = 0.0 if row in rows else self._settings.live.via_weight if read.via else 1.0
         examples = self._timeline(time) if taught & _RANKER else None
         if weight:
-            example = examples and examples.for_read(awaited, bool(rows), time)
-            is_for_near = locality and taught & _RANKER and self._near.default.sampler.due(time)
-            if example or is_for_near:
+            is_whole = not self._after_a_story
+            example = examples.for_read(awaited, bool(rows), time) if examples and (rows or is_whole) else False
+            near = is_whole and taught & _RANKER and locality and self._near.default.sampler.due(time) and locality
+            if example or near:
                 signals.learn()
                 query = self.query(rows, place, read.reader, asked_with, asked)
                 if examples and example:
                     examples.learn(example, query, row, time, weight)
-                if locality and is_for_near:
-                    self._near.default.learn(locality, query, row, weight)
-            if place and taught & DECAYING:
+                if near:
+                    self._near.default.learn(near, query, row, weight)
+            if place and taught & DECAYING and is_whole:
                 self._near.evidence.observe(place, row, weight)
             past = self._readers.past(read.reader, rows, signals.time(asked)) if read.reader else STRANGER
             situation = fields(rows[-REACH:], past, place, asked_with, asked, asked)

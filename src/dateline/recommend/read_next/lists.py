@@ -1,7 +1,5 @@
 """Read next: from a query to a list."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from dateline.core.arrays import Doubles, Rows
@@ -44,11 +42,6 @@ class ReadNext:
         """Answer with a trained map from now on."""
         self.models[name] = self.maps[name] = model = MapModel(metric_map, self._signals)
         return model
-
-    def tune_only(self, names: Collection[str]) -> None:
-        """Leave the other baselines' settings as they stand."""
-        for name, baseline in zip(MODELS[1:], self.baselines, strict=False):
-            baseline.is_tuned = name in names
 
     def publish(self, rows: list[int]) -> None:
         """Take in new or edited articles, after the signals have."""

@@ -63,9 +63,9 @@ class RelatedStories:
 
     def of(self, recent: Sequence[int]) -> Related:
         """For the last of a reader's articles."""
-        if not (recent and self._text.corpus.bags):
-            return UNRELATED
-        if (related := self._found.get(recent[-1])) is None:
+        if (related := self._found.get(recent[-1]) if recent else UNRELATED) is None:
+            if not self._text.corpus.bags:
+                return UNRELATED
             if len(self._found) >= _MOST_REMEMBERED:
                 self._found.clear()
             indexes = tuple(keywords.index() for keywords in (self._text, *self.indexes.values()))

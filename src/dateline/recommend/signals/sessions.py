@@ -90,7 +90,7 @@ class Sessions:
         """The session that a read at `time` belongs to. With no id, it is one that nothing remembers."""
         if id is None:
             self.serial += 1
-            return Session(self.serial, [], time)
+            return Session(self.serial, [], time, 0, [], (), {})
         session = self._alive.get(id)
         if session and session.time >= time - self._idle_seconds:
             self._alive.move_to_end(id)
@@ -99,7 +99,7 @@ class Sessions:
         if session:
             self.forget([id])
         self.serial += 1
-        self._alive[id] = session = Session(self.serial, [], time)
+        self._alive[id] = session = Session(self.serial, [], time, 0, [], (), {})
         return session
 
     def find(self, id: str | None, time: float) -> Session | None:
@@ -110,8 +110,8 @@ class Sessions:
     def drop_idle(self, time: float) -> None:
         """Forget the sessions that are idle at `time`, and the oldest of too many."""
         alive, oldest = self._alive, time - self._idle_seconds
-        while alive and (len(alive) > self._settings.most_sessions or next(iter(alive.values())).time < oldest):
-            self.forget([next(iter(alive))])
+        while alive and (len(alive) > self._settings.most_sessions or alive[next(iter(alive))].time < oldest):
+            self._drop_path(alive.popitem(last=False)[1])
 
     def note_path(self, session: Session) -> None:
         """Let `seen` find a session by what it has read."""
