@@ -18,7 +18,14 @@ from dateline.store.events import KINDS, Forgotten, WasRead
 from dateline.store.log import Head, Log, LogWentBackError
 from dateline.store.site_store import FILE, MOVED, Store
 
-_NOT_WHOLE = {tables.editorial, tables.traffic, tables.commits, tables.notes, tables.snapshot_parts}
+_NOT_WHOLE = {
+    tables.editorial,
+    tables.traffic,
+    tables.commits,
+    tables.notes,
+    tables.snapshot_parts,
+    tables.traffic_index,
+}
 """The lanes are copied a page at a time, and the others can be worked out again."""
 _AT_ONCE = 5_000
 _SQLITE_MARK = b"SQLite format 3\0"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from dateline.store import tables
+from dateline.store import tables, traffic_index
 from dateline.store.checkpoints import Checkpoints
 from dateline.store.events import KINDS, Forgotten, WasRead, digest
 from dateline.store.log import Batch, stamp_at
@@ -60,6 +60,8 @@ def expire(store: Store, before: datetime) -> int:
     with store.database.writing() as connection:
         connection.execute(sa.select(tables.head).with_for_update())
         _unlink(connection, outcomes.c.time < micros(before))
+        if deleted:
+            traffic_index.trim(connection)
         stamp, latest = tables.commits.c.stamp, sa.select(tables.head.c.stamp).scalar_subquery()
         long_ago = stamp_at(datetime.now(UTC) - _COMMITS_KEPT)
         connection.execute(sa.delete(tables.commits).where(stamp < long_ago, stamp != latest))

@@ -1,4 +1,4 @@
-"""The latest traffic, for the newsroom. The table has no index but its positions, so those bound each search."""
+"""The latest traffic, for the newsroom. The table is ordered only by position, so positions bound each search."""
 
 import json
 from collections.abc import Collection
@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from dateline.store import traffic_index
 from dateline.store.events import KINDS, WasRead
 from dateline.store.log import Log, LogEntry
 from dateline.store.tables import micros, traffic
 
 MOST_SEARCHED, MOST_FOUND = 1_000_000, 20_000
-_AT_ONCE = 20_000
+_AROUND = 5_000
+"""How many positions to either side of a block a session's other reads are looked for."""
 _ENTRIES = sa.select(traffic.c.position, traffic.c.kind, traffic.c.time, traffic.c.body)
 _IS_READ = traffic.c.kind == KINDS[WasRead]
 
@@ -29,18 +31,22 @@ def naming(log: Log, names: Collection[str]) -> Found:
 
     A name may stand in any field, so the caller must look at which.
     """
-    quoted = (json.dumps(name, ensure_ascii=False) for name in names)
-    holds = sa.or_(sa.false(), *(traffic.c.body.contains(name, autoescape=True) for name in quoted))
-    end, entries = log.head().traffic, list[LogEntry]()
-    first = max(0, end - MOST_SEARCHED)
-    while end > first and len(entries) < MOST_FOUND:
-        page = traffic.c.position.between(max(first, end - _AT_ONCE) + 1, end)
-        sessions = sa.select(traffic.c.session).where(page, _IS_READ, holds).correlate(None)
-        query = _ENTRIES.where(page, holds | (_IS_READ & traffic.c.session.in_(sessions))).order_by("position")
+    blocks, size, found = traffic_index.blocks_naming(log, names), traffic_index.BLOCK, dict[int, LogEntry]()
+    is_whole = True
+    for done, (block, held) in enumerate(blocks):
+        if done * size >= MOST_SEARCHED or len(found) >= MOST_FOUND:
+            is_whole = False
+            break
+        first, last = block * size + 1, (block + 1) * size
+        holds = sa.or_(*(traffic.c.body.contains(json.dumps(n, ensure_ascii=False), autoescape=True) for n in held))
         with log.database.reading() as connection:
-            entries[:0] = [LogEntry(*row) for row in connection.execute(query)]
-        end = max(first, end - _AT_ONCE)
-    return Found(entries, end == 0)
+            query = _ENTRIES.add_columns(traffic.c.session).where(traffic.c.position.between(first, last), holds)
+            rows = [*connection.execute(query)]
+            if sessions := {row.session for row in rows if row.kind == KINDS[WasRead]} - {None}:
+                around = traffic.c.position.between(first - _AROUND, last + _AROUND)
+                rows += connection.execute(_ENTRIES.where(around, traffic.c.session.in_(sessions), _IS_READ))
+        found |= {row.position: LogEntry(*row[:4]) for row in rows}
+    return Found(sorted(found.values()), is_whole)
 
 
 def reads_since(log: Log, time: datetime, most: int) -> Found:

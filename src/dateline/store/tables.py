@@ -51,6 +51,15 @@ traffic = Table(
     Column("body", Text, nullable=False),
 )
 
+traffic_index = Table(
+    "traffic_index",
+    metadata,
+    Column("name", BigInteger, primary_key=True),
+    Column("block", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+"""The digest of each story's id that a block of the traffic holds."""
+
 counts = Table(
     "counts",
     metadata,

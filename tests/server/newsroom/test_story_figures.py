@@ -6,7 +6,8 @@ import pytest
 from dateline import Read
 from dateline.server.newsroom import today
 from dateline.server.newsroom.story_figures import Figures
-from dateline.store import recent
+from dateline.store import recent, traffic_index
+from dateline.store.erasure import expire
 from dateline.store.events import BoxUsed, WasEngaged, WasRead
 from dateline.store.log import Batch
 from dateline.store.site_store import Store
@@ -20,17 +21,24 @@ def read(article, session=None, minutes_ago=0, surplus=False, **more):
 
 
 @pytest.fixture
-def log_of(tmp_path, database_url):
+def store(tmp_path, database_url, monkeypatch):
+    monkeypatch.setattr(traffic_index, "BLOCK", 2)
     with Store(tmp_path, database_url) as store:
+        yield store
 
-        def filled(*events):
-            batch = Batch()
-            for event in events:
-                batch.add(event)
-            store.log.append(batch)
-            return store.log
 
-        yield filled
+@pytest.fixture
+def log_of(store):
+    def filled(*events):
+        batch = Batch()
+        for event in events:
+            batch.add(event)
+        store.log.append(batch)
+        while traffic_index.extend(store.log):
+            pass
+        return store.log
+
+    return filled
 
 
 def figures(log, *names):
@@ -84,10 +92,18 @@ def test_the_timeline_reaches_the_first_read_by_the_editors_clock(hours, step, c
 
 def test_a_search_of_the_traffic_says_when_it_stopped_short(log_of, monkeypatch):
     log = log_of(*[read(ID)] * 25)
-    monkeypatch.setattr(recent, "_AT_ONCE", 10)
     assert [len((found := recent.naming(log, [ID])).entries), found.is_whole] == [25, True]
     monkeypatch.setattr(recent, "MOST_FOUND", 15)
-    assert [len((found := recent.naming(log, [ID])).entries), found.is_whole] == [20, False]
+    assert [len((found := recent.naming(log, [ID])).entries), found.is_whole] == [15, False]
+
+
+def test_an_old_story_keeps_its_figures_however_much_traffic_follows(log_of, store, monkeypatch):
+    monkeypatch.setattr(recent, "MOST_SEARCHED", 6)
+    log = log_of(read(ID, minutes_ago=9), read("a", minutes_ago=9), read(ID), *[read("a")] * 41, read(ID))
+    entries, is_whole = recent.naming(log, [ID])
+    assert ([entry.position for entry in entries], is_whole) == ([1, 3, 45], True)
+    expire(store, NOW - timedelta(minutes=5))
+    assert [block for block, _ in traffic_index.blocks_naming(log, [ID])] == [22, 1]
 
 
 def test_today_has_the_last_hours_most_read_and_yesterdays_reads(log_of):

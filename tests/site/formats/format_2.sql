@@ -66,6 +66,7 @@ CREATE TABLE purged ( name INTEGER NOT NULL, PRIMARY KEY (name) );
 INSERT INTO "purged" VALUES(3777002807788739885);
 INSERT INTO "purged" VALUES(8708878398358431349);
 CREATE TABLE snapshot_parts ( name TEXT NOT NULL, part INTEGER NOT NULL, content BLOB NOT NULL, PRIMARY KEY (name, part) );
+CREATE TABLE traffic_index ( name BIGINT NOT NULL, block BIGINT NOT NULL, PRIMARY KEY (name, block) ) WITHOUT ROWID;
 CREATE TABLE traffic ( position INTEGER NOT NULL, kind TEXT NOT NULL, time BIGINT NOT NULL, session BIGINT, reader BIGINT, fingerprint BIGINT, body TEXT NOT NULL, PRIMARY KEY (position) );
 INSERT INTO "traffic" VALUES(1,'read',1709553600000000,8296970138971256687,7322086650600582776,-5,'{"read":{"session":"s","article":"a","time":"2024-03-04T12:00:00Z","place":"Otley","reader":"r","context":{"device":"phone"},"via":"next","previous":"b"},"imported":true}');
 INSERT INTO "traffic" VALUES(2,'read',1709553600000000,NULL,NULL,NULL,'{"read":{"session":null,"article":"a","time":"2024-03-04T12:00:00Z"},"surplus":true}');

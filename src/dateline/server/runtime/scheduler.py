@@ -18,6 +18,7 @@ from dateline.server.http.takedowns import store_held
 from dateline.server.runtime import processes
 from dateline.settings.server import Config
 from dateline.site.fingerprint import fingerprint
+from dateline.store import traffic_index
 from dateline.store.checkpoints import Checkpoints, Position
 from dateline.store.erasure import expire
 from dateline.store.notes import LEASE
@@ -41,7 +42,7 @@ def schedule(folder: Path, config: Config, shared: Shared) -> None:
         scheduler = Scheduler(store, config, shared)
         with suppress(StoreError):
             scheduler.lead()
-        for job in (scheduler.poll, scheduler.expire, scheduler.keep_reserve):
+        for job in (scheduler.poll, scheduler.expire, scheduler.index, scheduler.keep_reserve):
             threading.Thread(target=_repeat, args=(job,), daemon=True).start()
         # At first start this compiles the gazetteer, on another core, while the server compiles its kernels.
         threading.Thread(target=gazetteer, daemon=True).start()
@@ -153,6 +154,10 @@ class Scheduler:
             self._store.reserve.set_aside()
             self._store.reserve.set_aside_in_database()
         return _TICK_SECONDS
+
+    def index(self) -> float:
+        """A backlog, as after an import, is taken a little at a time."""
+        return 1 if self._leads and traffic_index.extend(self._store.log) else 5 * _TICK_SECONDS
 
     def expire(self) -> float:
         if not (self._leads and self._config.retention_days):

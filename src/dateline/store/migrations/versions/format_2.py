@@ -34,5 +34,11 @@ def upgrade() -> None:
         sa.Column("last_look", sa.Text, nullable=False),
     )
     op.create_index("page_checks_by_due", "page_checks", ["due"])
+    op.create_table(
+        "traffic_index",
+        sa.Column("name", sa.BigInteger, primary_key=True),
+        sa.Column("block", sa.BigInteger, primary_key=True),
+        sqlite_with_rowid=False,
+    )
     for name in ("seconds", "goals", "is_view"):
         op.add_column("outcomes", sa.Column(name, sa.Integer, nullable=False, server_default="0"))
