@@ -9,6 +9,8 @@ from dateline.cli.site import Data, SettingsFile, open_store
 from dateline.cli.terminal import console, progress_bars
 from dateline.errors import InputError
 
+_MOST_NAMED = 5
+
 
 def lists(
     readers: Annotated[Path, Argument(help="A table with the column reader, place, or both.")],
@@ -25,6 +27,9 @@ def lists(
     if out.exists() and readers.exists() and out.samefile(readers):
         raise InputError(f"{out} holds the readers; name another file to write")
     with open_store(data, settings, create=False) as store, progress_bars() as progress:
-        count, empty = mailing.write(store, load_config(data, settings), name, query, readers, out, progress)
-    note = f"; {empty:,} of them have no story" if empty else ""
-    console().print(f"Wrote {count:,} lists to {out}{note}", soft_wrap=True)
+        written = mailing.write(store, load_config(data, settings), name, query, readers, out, progress)
+    count, empty, complaints = written
+    note = f"; {empty:,} of them {'has' if empty == 1 else 'have'} no story" if empty else ""
+    more = [f"There are {len(complaints):,} such places."] * (len(complaints) > _MOST_NAMED)
+    for line in (f"Wrote {count:,} list{'s' * (count != 1)} to {out}{note}", *complaints[:_MOST_NAMED], *more):
+        console().print(line, soft_wrap=True, markup=False)

@@ -182,7 +182,9 @@ def _beacon(store: Store, now: datetime) -> Iterator[Check]:
         since = f"since {last:%Y-%m-%d %H:00} UTC" if last else "yet"
         yield Check("Beacon", False, f"Silent: no read has come from a page {since}. Check that pages load /widget.js.")
     else:
-        yield Check("Beacon", True, f"{day['beacon']:,} reads came from pages in the last day.")
+        yield Check(
+            "Beacon", True, f"{day['beacon']:,} read{'s' * (day['beacon'] != 1)} came from pages in the last day."
+        )
     ended = {left_out_of(entry.event.id) for entry in store.log.decisions() if entry.kind == KINDS[ExperimentEnded]}
     left_out = sum(count for name, count in day.items() if name.startswith("experiment ") and name not in ended)
     if lacks_consent(left_out, day["seen with consent"] + day["seen by page view"]):

@@ -238,6 +238,10 @@ class Log:
         """What editors decided, newest first. That a story was published, is gone or has returned is no decision."""
         return self._entries(_DECISIONS, before=before, most=most)
 
+    def changes_of_rules(self) -> list[LogEntry]:
+        """All of them, newest first."""
+        return self._entries(_CHANGES_OF_RULES, before=2**62, most=2**62)
+
     def last_urgent(self) -> int:
         """The position of the last editorial entry that is not a publication, or 0."""
         return next((entry.position for entry in self._entries(_URGENT, before=2**62, most=1)), 0)
@@ -290,3 +294,4 @@ _URGENT, _DECISIONS = (
     .order_by(tables.editorial.c.position.desc())
     for left_out in (["publication"], ["publication", "gone", "return"])
 )
+_CHANGES_OF_RULES = _DECISIONS.where(tables.editorial.c.kind == "rules")

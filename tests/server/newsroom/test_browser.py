@@ -63,12 +63,20 @@ def test_the_places_map_has_its_towns_on_land_and_the_sea_around(visit, site):
 
 def test_the_map_can_be_searched_zoomed_and_followed(visit, site, markup):
     go(page := visit(site), "Map")
-    page.fill("#search", "ONERROR crime")
     found = page.locator("#found .headline")
+    site.publish({"id": "unread", "title": "A crime of onerror that nobody has read"})
+    page.fill("#search", "“crime” ONERROR")
+    expect(page.get_by_role("link", name="not on the map")).to_be_visible()
+    site.admin.delete("/v1/articles/unread").raise_for_status()
     assert {title.partition(" story-")[0] for title in found.all_text_contents()} == {markup}
-    assert all("Crime" in detail for detail in page.locator("#found small").all_text_contents())
+    in_section = ["Crime" in detail for detail in page.locator("#found small").all_text_contents()]
+    assert in_section[0]
+    assert in_section == sorted(in_section, reverse=True)  # the rest have the word only in their text
 
     title = found.first.text_content()
+    story = site.admin.get(f"/v1/articles/{title.removeprefix(markup).split()[0]}").json()["article"]
+    page.fill("#search", story["url"])
+    expect(found).to_have_text([title])
     found.first.click()
     page.hover("#plot")
     expect(page.locator("#tip b")).to_have_text(title)
@@ -101,6 +109,7 @@ def test_a_new_site_shows_the_next_step_and_notices_the_first_read(visit, serve,
     page = visit(site)
     for name in (*PAGES[1:], "Today"):
         go(page, name)
+        expect(page.locator("main")).not_to_contain_text("has enough readers")
     expect(page.locator(".steps .next")).to_contain_text("Give Dateline your stories")
     expect(page.locator("#snippet")).to_have_text(f'<script async src="{site.url}/widget.js"></script>')
     site.publish("a")

@@ -116,13 +116,26 @@ def test_a_pin_that_does_not_show_says_why(site, editor, newspaper, box):
     site.admin.patch("/v1/rules", json={"most_per_section": None}).raise_for_status()
 
 
-@pytest.mark.parametrize(("field", "name"), [("never_author", "Nobody"), ("evergreen_articles", "https://a.example/b")])
-def test_a_name_that_no_story_has_is_saved_only_if_the_editor_insists(site, editor, field, name):
-    assert f"“{name}”. Nothing was saved" in complaint(editor.submit("rules", limits(editor) | {field: name}))
-    assert name not in str(rules(site))
-    editor.submit("rules", limits(editor) | {field: name}, anyway="on")
-    assert name in str(rules(site))
-    editor.submit("rules", limits(editor) | {field: ""}).raise_for_status()
+def test_a_name_that_no_story_has_is_saved_only_if_the_editor_insists_and_the_log_names_it(site, editor):
+    form, address = limits(editor) | {"never_author": "Nobody"}, "https://a.example/b"
+    for fields, name in ((form, "Nobody"), ({"action": "keep", "story": address}, address)):
+        assert f"“{name}”. Nothing was saved" in complaint(editor.submit("rules", fields))
+        assert name not in str(rules(site))
+        editor.submit("rules", fields, anyway="on")
+        assert name in str(rules(site))
+    editor.submit("rules", action="age", story=address)
+    log = editor.submit("rules", limits(editor) | {"never_author": ""}).text
+    for verb in ("added", "removed"):
+        assert f"Never shown: {verb} “Nobody (author)”." in log
+        assert f"Stories that never age: {verb} “{address}”." in log
+
+
+def test_a_second_takedown_is_not_logged(site, editor):
+    for _ in range(2):
+        assert "Taken " in editor.submit("rules", action="take-down", story="story-11").text
+    first, second, *_ = site.admin.get("/v1/decisions").json()["items"]
+    editor.submit("rules", action="restore", story="story-11")
+    assert (first["id"], second.get("id") == "story-11") == ("story-11", False)
 
 
 def test_a_word_goes_with_its_stories(site, editor, store):
@@ -186,6 +199,7 @@ def test_preview_shows_what_the_api_would_and_teaches_nothing(site, editor):
     assert "Near Leeds" in page
     assert re.search(r"<dt>Popular now</dt>.*?×\d", listed)
     assert site.stats()["reads"] == reads
+    assert "Did you mean “Otley, Yorkshire" in editor.get("preview", params={"place": "Otlye"}).text
     assert "no story “xyzzy”" in editor.get("preview", params={"add": "xyzzy"}).text
 
 

@@ -49,6 +49,8 @@ def test_a_winner_becomes_the_sites_list_and_that_is_undone(phone, site, store):
     store.log.append(Batch(outcomes=views))
     page.reload()
     expect(page.locator(".trial").first).to_contain_text("drawn anew for each page view")
+    expect(page.locator(".verdict").first).to_contain_text("It would replace Dateline")
+    assert page.locator(".trial .wide").first.evaluate("table => table.scrollWidth <= table.clientWidth")
     page.get_by_role("button", name="End it and give readers the winner").click()
     expect(page.locator("#now")).to_contain_text("Read next: Similar stories")
     assert model() == "similar"
@@ -88,7 +90,7 @@ def test_one_section_is_capped_and_a_slip_in_its_name_is_caught(phone, site):
     expect(page.get_by_role("alert")).to_contain_text(f"Did you mean “{section}”?")
     page.locator("#caps [name=section]").fill(section.upper())
     page.get_by_role("button", name="Cap", exact=True).click()
-    expect(page.locator("#caps li")).to_have_count(1)
+    expect(page.locator("#caps li span")).to_have_text([section])
     capped = sections()
     assert capped.count(section) == 1 < max(map(capped.count, capped))
     page.get_by_role("button", name="Remove the cap").click()
@@ -106,3 +108,4 @@ def test_preview_says_which_richmond_and_a_wrong_address_gets_a_page(phone, site
         assert page.goto(site.url + address).status == 404
         page.get_by_text("Back to the newsroom").click()
         expect(page.locator("h1")).to_have_text("Today")
+    assert page.goto(site.url).url == f"{site.url}/newsroom"

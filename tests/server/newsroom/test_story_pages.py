@@ -132,17 +132,32 @@ def test_an_editors_places_outlast_a_correction_and_can_be_undone(open_page, pap
     paper.publish(story)
     page = open_page("/story?id=mill")
     part, save = decide(page, "Correct its places", "Save places")
-    part.get_by_role("textbox").fill("Xyzzyville")
+    part.get_by_role("textbox").fill("Ilkely")
     save.click()
-    expect(page.get_by_role("alert")).to_contain_text("“Xyzzyville” is no known place")
+    expect(page.get_by_role("alert")).to_contain_text("“Ilkely” is no known place. Did you mean “Ilkley, ")
     part.get_by_role("textbox").fill("Truro, Cornwall")
     save.click()
-    expect(page.get_by_role("status")).to_have_text("It is now set in Truro.")
+    expect(page.get_by_role("status")).to_have_text("It is now set in Truro, Cornwall, United Kingdom.")
     paper.publish(story | {"summary": "Ilkley is in shock."})
     assert ("mill" in paper.ids("near", place="Truro, Cornwall"), "mill" in paper.ids("near", place="Ilkley")) == (1, 0)
     decide(page, "Correct its places", "Undo")[1].click()
-    expect(page.get_by_role("status")).to_have_text("It is now set in Ilkley.")
+    expect(page.get_by_role("status")).to_have_text("It is now set in Ilkley, Yorkshire, United Kingdom.")
     expect(open_page("/rules").locator("#log")).to_contain_text("Set “Mill fire in Ilkley” in Truro")
+
+
+def test_an_old_story_says_why_it_is_left_out_and_is_kept_by_a_few_of_its_words(open_page, paper):
+    paper.publish({"id": "bins", "title": "A guide to bin days", "published": (NOW - timedelta(days=500)).isoformat()})
+    page = open_page("/story?id=bins")
+    expect(page.locator(".blocked")).to_contain_text("Not recommended, because it is past the age limit.")
+    page.locator(".blocked a").click()
+    (card := page.locator("#evergreens")).locator("[data-story]").fill("bin guide")
+    card.get_by_role("option").click()
+    card.get_by_role("button", name="Add").click()
+    expect(page.locator("#log")).to_contain_text("Stories that never age: added “A guide to bin days”.")
+    assert "bins" in paper.ids(k=100)
+    card.get_by_role("button", name="Remove").click()
+    expect(card.get_by_role("listitem")).to_have_count(0)
+    assert "bins" not in paper.ids(k=100)
 
 
 def test_a_story_is_pinned_and_held_back_from_its_page(open_page, paper):
@@ -153,6 +168,7 @@ def test_a_story_is_pinned_and_held_back_from_its_page(open_page, paper):
     decide(page, "Embargo", "Hold back")[1].click()
     expect(page.locator(".heading .tag")).to_have_text("Embargoed")
     assert "old" not in paper.ids()
+    expect(page.locator(".blocked")).to_have_text("Not shown, because it is under embargo.")
     decide(page, "Pin", "Pin")[1].click()
     expect(page.get_by_role("status")).to_contain_text("readers do not see it")
     for name in ("Lift", "Unpin"):

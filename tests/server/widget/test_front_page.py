@@ -103,6 +103,17 @@ def test_a_feed_keeps_a_headline_as_text_and_holds_no_story(paper):
     assert [get(f"/v1/feeds/{path}").status_code for path in ("next.rss?sektion=a", "all.rss")] == [422, 422]
 
 
+def test_a_feed_refuses_a_misspelt_town_and_says_what_it_took_its_other_names_for(paper):
+    get = paper.server.public.get
+    for name in ("near.rss", "front.json"):
+        answer = get(f"/v1/feeds/{name}?place=Wetherbey")
+        assert (answer.status_code, "Did you mean “Wetherby, " in answer.json()["error"]["message"]) == (422, True)
+    said = "Wetherby, Yorkshire, United Kingdom. No story has the section “Sprot”. Did you mean “Sport”?"
+    assert get("/v1/feeds/near.json?place=wetherby&section=Sprot").json()["description"] == said
+    paper.server.publish({"id": "Sport-0", "places": ["North desk"]})
+    assert get("/v1/feeds/near.json?place=north+desk").json()["items"][0]["id"] == "Sport-0"
+
+
 def test_the_command_writes_each_readers_list(paper, tmp_path):
     (readers := tmp_path / "readers.csv").write_text("Reader ID,Town\nfan,Ilkley\nnew,Wetherby\n,Nowhere at all\n")
 
@@ -110,7 +121,8 @@ def test_the_command_writes_each_readers_list(paper, tmp_path):
         words = ["lists", str(readers), str(tmp_path / "out"), "--data", str(paper.server.data), *flags]
         return CliRunner().invoke(app, words, catch_exceptions=False).stdout
 
-    assert "Wrote 3 lists" in run("--query", "k=2&not_section=News")
+    first, second = run("--query", "k=2&not_section=News").splitlines()
+    assert (first[:13], second.partition(".")[0]) == ("Wrote 3 lists", "“Nowhere at all” is no known place")
     with pytest.raises(InputError, match="k: Input should be"):
         run("--query", "k=0")
     fan, new, stranger = map(json.loads, (tmp_path / "out").read_text().splitlines())
@@ -139,3 +151,5 @@ def test_one_element_draws_the_front_page_and_follows_the_readers_town(visit, pa
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     links.last.click()
     assert paper.reads(1)[0].via == "next"
+    # Firefox reports a request that is cut off by the test's end as an error of the page.
+    expect(page.locator("dateline-near .stories a").first).to_be_attached()

@@ -11,12 +11,15 @@ from urllib.parse import urljoin
 from fastapi import APIRouter, Request, Response
 from lxml import etree
 
+from dateline.errors import InputError
 from dateline.server.http.answers import as_plain_json
 from dateline.server.http.box_routes import Asked, near_list, next_list, parse_query
 from dateline.server.http.clients import Client
 from dateline.server.http.front_routes import Front
 from dateline.server.http.schemas import BoxQuery, FrontQuery, NearQuery
 from dateline.server.http.service import Service, client_of, service_of
+from dateline.site.misspellings import unknown_label, unknown_place
+from dateline.site.publication import Site
 
 router = APIRouter(tags=["Boxes"])
 
@@ -24,12 +27,14 @@ ListName = Literal["next", "near", "front"]
 Form = Literal["rss", "json"]
 QUERIES: dict[ListName, type[BoxQuery]] = {"next": BoxQuery, "near": NearQuery, "front": FrontQuery}
 
+_MOST_CHECKED = 3
 _MEDIA = "http://search.yahoo.com/mrss/"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class _Feed(NamedTuple):
     title: str
+    description: str
     home: str
     items: list[dict[str, Any]]
 
@@ -40,13 +45,32 @@ async def feed(request: Request, name: ListName, form: Form) -> Response:
     # Whoever fetches a feed is seldom its reader, so a CDN's guess at their place is passed over.
     client = client_of(request)._replace(is_proxied=False)
     query = parse_query(request.scope["query_string"], QUERIES[name])
+    check_place(site := service_of(request).site, name, query)
     sections = sections_of(service_of(request), client, name, query)
     items = [item for section in sections for item in section["items"]]
     home = urljoin(items[0]["url"], "/") if items else str(request.base_url)
     # A front page that is asked for a town goes by that town's name.
     named = sections[1 if name == "front" and query.place else 0]
     write, kind = _FORMS[form]
-    return Response(write(_Feed(named["heading"], home, items)), media_type=kind)
+    return Response(
+        write(_Feed(named["heading"], _described(site, query) or named["heading"], home, items)), media_type=kind
+    )
+
+
+def check_place(site: Site, name: ListName, query: BoxQuery) -> None:
+    """Nobody looks at a newsletter's address again, so a misspelt town must not pass for a quiet one."""
+    if name != "next" and query.place and (complaint := unknown_place(site, query.place)):
+        raise InputError(complaint)
+
+
+def _described(site: Site, query: BoxQuery) -> str:
+    """Which of its namesakes the town was taken to be, and any name in the query that the site does not know."""
+    labels = [pair for pair in query.filters if pair[0] in ("section", "tag", "author")][:_MOST_CHECKED]
+    notes = [unknown_label(site, *pair) for pair in labels]
+    if query.place:
+        place = site.engine.place(query.place)
+        notes.insert(0, f"{site.engine.locator.labels([place])[0]}." if place else unknown_place(site, query.place))
+    return " ".join(note[0].upper() + note[1:] for note in notes if note)
 
 
 def sections_of(service: Service, client: Client, name: ListName, query: BoxQuery) -> list[dict[str, Any]]:
@@ -68,7 +92,11 @@ def _rss(feed: _Feed) -> bytes:
         return element
 
     channel = add(root := etree.Element("rss", version="2.0", nsmap={"media": _MEDIA}), "channel")
-    for tag, text in (("title", feed.title), ("link", feed.home), ("description", feed.title)):
+    for tag, text in (
+        ("title", feed.title),
+        ("link", feed.home),
+        ("description", escape(feed.description, quote=False)),
+    ):
         add(channel, tag, text)
     for item in feed.items:
         add(entry := add(channel, "item"), "title", item["title"])
@@ -92,7 +120,7 @@ def _json_feed(feed: _Feed) -> bytes:
         return always | {key: value for key, value in optional.items() if value}
 
     head = {"version": "https://jsonfeed.org/version/1.1", "title": feed.title, "home_page_url": feed.home}
-    return as_plain_json(head | {"items": list(map(entry, feed.items))})
+    return as_plain_json(head | {"description": feed.description, "items": list(map(entry, feed.items))})
 
 
 _FORMS: dict[Form, tuple[Callable[[_Feed], bytes], str]] = {

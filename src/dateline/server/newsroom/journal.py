@@ -1,8 +1,8 @@
 """The log of editors' decisions, in words."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from itertools import chain
 from typing import Any, NamedTuple
 
 from fastapi import Request
@@ -14,8 +14,9 @@ from dateline.server.newsroom.pages import BOXES
 from dateline.settings.checks import Range
 from dateline.site.publication import Site
 from dateline.store import events
+from dateline.store.log import LogEntry
 
-_PAGE = 20
+_PAGE, _MOST_NAMED = 20, 5
 
 
 class Line(NamedTuple):
@@ -35,18 +36,29 @@ class Journal(NamedTuple):
 async def page_of(request: Request) -> Journal:
     service = service_of(request)
     before = forms.Number("the log's page", Range(1, 2**53), whole=True).read(request.query_params.get("before", ""))
-    entries = await asyncio.to_thread(service.store.log.decisions, _PAGE + 1, int(before or 2**53))
-    pairs = [(entry, entry.event) for entry in entries[:_PAGE]]
-    lines = [Line(e.time, e.author, _told(service.site, event), getattr(event, "until", None)) for e, event in pairs]
+    log, site = service.store.log, service.site
+    entries, changes = await asyncio.to_thread(
+        lambda: (log.decisions(_PAGE + 1, int(before or 2**53)), log.changes_of_rules())
+    )
+
+    def line(entry: LogEntry) -> Line:
+        def was(name: str) -> Any:
+            earlier = (each.event for each in changes if each.position < entry.position)
+            return getattr(next((each.rules for each in earlier if name in each.fields), site.default_rules), name)
+
+        return Line(entry.time, entry.author, _told(site, event := entry.event, was), getattr(event, "until", None))
+
+    lines = list(map(line, entries[:_PAGE]))
     return Journal(lines, entries[_PAGE - 1].position if len(entries) > _PAGE else None)
 
 
-def _told(site: Site, event: events.Editorial) -> str:
+def _told(site: Site, event: events.Editorial, was: Callable[[str], Any]) -> str:
+    """`was` gives the value that a rule had before."""
     match event:
         case events.EditorChanged():
             return of_editor(event)
         case events.RulesChanged():
-            return " ".join(_rule(name, getattr(event.rules, name)) for name in event.fields)
+            return " ".join(_rule(site, name, getattr(event.rules, name), was) for name in event.fields)
         case events.ExperimentStarted(experiment=test):
             return f"Started “{test.name}” in {BOXES[test.box]}: {', '.join(map(arm_name, test.arms))}"
         case events.ExperimentEnded():
@@ -88,7 +100,7 @@ def of_editor(event: events.EditorChanged) -> str:
     }[event.change]
 
 
-def _rule(name: str, value: Any) -> str:
+def _rule(site: Site, name: str, value: Any, was: Callable[[str], Any]) -> str:
     match name:
         case "max_age_days":
             return "No age limit." if value is None else f"No story over {value:g} day{'s' * (value != 1)} old."
@@ -99,13 +111,27 @@ def _rule(name: str, value: Any) -> str:
         case "most_paywalled":
             return "No limit for paid stories." if value is None else f"At most {value} behind the paywall."
         case "evergreen_sections":
-            return f"Sections that never age: {', '.join(value) or 'none':.300}."
+            return _difference("Sections that never age", was(name), value)
         case "evergreen_articles":
-            return f"Stories that never age: {len(value):,}."
+            return _difference("Stories that never age", was(name), value, lambda id: stories.named(site, id).title)
         case "never":
-            return f"Never shown: {', '.join(chain(*value.values())) or 'nothing':.300}."
+            old, new = ([(key, each) for key in never for each in never[key]] for never in (was(name), value))
+            return _difference("Never shown", old, new, lambda pair: f"{pair[1]} ({pair[0]})")
         case "one_copy":
             return "One version of a story." if value else "Any number of versions of a story."
         case "new_share":
             return f"{100 * value:g}% of slots for new stories."
     return f"Changed {name}."
+
+
+def _difference(title: str, old: Sequence[Any], new: Sequence[Any], name: Callable[[Any], str] = str) -> str:
+    """
+    >>> _difference("Sections", ["Art", "Guides"], ["Guides", *"abcdefg"])
+    'Sections: added “a”, “b”, “c”, “d”, “e” and 2 more; removed “Art”.'
+    """
+    parts = []
+    for verb, these, others in (("added", new, set(old)), ("removed", old, set(new))):
+        if changed := [each for each in these if each not in others]:
+            rest = f" and {len(changed) - _MOST_NAMED:,} more" * (len(changed) > _MOST_NAMED)
+            parts.append(f"{verb} {', '.join(f'“{name(each):.100}”' for each in changed[:_MOST_NAMED])}{rest}")
+    return f"{title}: {'; '.join(parts) or 'no change'}."

@@ -27,7 +27,7 @@ def after(site: Site, query: Mapping[str, str]) -> Notice | None:
     )
     is_down, is_held = id in site.withdrawn, site.embargoes.get(id, now) > now
     match done:
-        case "limits" | "cap" | "uncap":
+        case "limits" | "cap" | "uncap" | "keep" | "age":
             return Notice("Saved. It holds from the next list that a reader gets.")
         case "nothing":
             return Notice("Nothing had changed, so there was nothing to save.")

@@ -22,7 +22,7 @@ from dateline.site.health import ago
 
 BOXES = {"next": "Read next", "near": "Near you"}
 
-_NAMING = ("story", "add", "read", "other", "evergreen_articles")
+_NAMING = ("story", "add", "read", "other")
 """The fields that name stories."""
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -34,7 +34,7 @@ _HEADERS = {"referrer-policy": "same-origin", "cross-origin-opener-policy": "sam
 def sentence(message: object) -> str:
     """An error's message, as a page shows it."""
     text = str(message)
-    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
+    return f"{text[:1].upper()}{text[1:]}{'.' * (not text.endswith(('.', '?')))}"
 
 
 def _signed(value: float) -> str:
@@ -94,12 +94,11 @@ async def _which(request: Request, unclear: UnclearError) -> Response:
     """For each story that may be meant, the same form again, with its id in place of what was typed."""
     sent = (request.state.form if request.method == "POST" else request.query_params).multi_items()
 
-    def with_id(value: str, id: str) -> str:
-        return "\n".join(id if line.strip() == unclear.text else line for line in value.splitlines())
+    def with_id(name: str, value: str, id: str) -> str:
+        return id if name in _NAMING and value.strip() == unclear.text else value
 
     choices = [
-        (each, [(name, with_id(value, each.story.id) if name in _NAMING else value) for name, value in sent])
-        for each in unclear.choices
+        (each, [(name, with_id(name, value, each.story.id)) for name, value in sent]) for each in unclear.choices
     ]
     action = dict(sent).get("action")
     return await render(request, "which", 300, unclear=unclear, choices=choices, method=request.method, action=action)
@@ -120,6 +119,8 @@ async def missing(request: Request) -> Response | None:
     is_a_person = "text/html" in request.headers.get("accept", "") and not path.startswith("/v1/")
     if not (is_a_person or path.startswith("/newsroom/")):
         return None
+    if path == "/":
+        return see(request)
     return await render(request, "trouble", 404, error="There is no page at this address. Check it for a slip.")
 
 

@@ -15,6 +15,7 @@ from dateline.server.newsroom import forms, stories
 from dateline.server.newsroom.pages import guarded, render, sentence
 from dateline.server.newsroom.stories import Headline
 from dateline.site.filtering import Page
+from dateline.site.misspellings import unknown_place
 from dateline.site.obstacles import why_not_out
 from dateline.site.publication import Site
 from dateline.site.repeats import not_to_repeat
@@ -27,7 +28,7 @@ _MOST_NAMESAKES = 4
 _SLIGHT = 0.05
 _WORDING = {
     "trends": "Popular now",
-    "place": "Read in their area",
+    "place": "Where they are",
     "context": "Their device",
     "section": "Its section",
     "freshness": "Its age",
@@ -89,7 +90,7 @@ async def page(request: Request) -> Response:
         where=found.name if found else where,
         notes=notes,
         towns=_towns(site, place, found) if found else [],
-        is_label=bool(place and not found),
+        unknown=place and unknown_place(site, place),
         dial=dial,
         lists={name: [(Headline.of(i.article), i.reason) for i in items] for name, items in lists.items()},
         signals=_signals(explained),

@@ -7,9 +7,9 @@ from dateline.store.events import Role
 ROLES: tuple[Role, ...] = get_args(Role)
 """Each may do all that those before it may."""
 
-_FOR_ALL = ("", "stories", "story", "offers", "map", "visit", "audiences", "audiences.csv", "places", "preview")
+_FOR_ALL = ("", "stories", "story", "offers", "map", "matches", "visit", "audiences", "audiences.csv", "places")
 _LEAST: dict[tuple[str, str], Role] = {
-    **{("GET", page): "viewer" for page in (*_FOR_ALL, "rules", "experiments", "account")},
+    **{("GET", page): "viewer" for page in (*_FOR_ALL, "preview", "rules", "experiments", "account")},
     **{("POST", page): "editor" for page in ("story", "places", "rules", "experiments")},
     ("POST", "account"): "viewer",
 }

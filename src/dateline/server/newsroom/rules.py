@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,6 +15,7 @@ from dateline.server.newsroom import forms, journal, notices, stories
 from dateline.server.newsroom.pages import author_of, guarded, render, see, sentence, zone_of
 from dateline.settings import Rules
 from dateline.site import editing
+from dateline.site.misspellings import recent_labels, unknown_label
 from dateline.site.obstacles import why_not_pinned
 from dateline.site.publication import Site
 from dateline.sources.identity import is_address
@@ -25,7 +25,6 @@ router = guarded()
 
 _MOST_LISTED = 50
 _NEVER = ("section", "tag", "author")
-_EVERGREEN = ("evergreen_sections", "evergreen_articles")
 _LABELS = {"evergreen_sections": "section"} | {f"never_{key}": key for key in _NEVER}
 
 
@@ -58,7 +57,8 @@ async def decide(request: Request, form: Mapping[str, str]) -> dict[str, str]:
     await (service := service_of(request)).catch_up()
     if not (event := await _decision(request, form)):
         return {"done": "nothing"}
-    await service.edit(event, author=author_of(request))
+    if not (isinstance(event, events.Withdrawn) and event.id in service.site.withdrawn):
+        await service.edit(event, author=author_of(request))
     return {"done": form["action"], "story": getattr(event, "id", ""), "box": getattr(event, "box", "")}
 
 
@@ -69,6 +69,8 @@ async def _decision(request: Request, form: Mapping[str, str]) -> events.Editori
             return await _changed_limits(service, form)
         case "cap" | "uncap":
             return _changed_cap(service.site, form)
+        case "keep" | "age":
+            return await _changed_evergreens(service, form)
         case "pin":
             if not (id := await stories.meant(service, name)):
                 raise stories.unknown(name)
@@ -108,12 +110,18 @@ async def _changed_limits(service: Service, form: Mapping[str, str]) -> events.R
                 _check_label(site, key, name)
     if never := {key: changes.pop(f"never_{key}") for key in _NEVER if f"never_{key}" in changes}:
         changes["never"] = {**site.engine.rules.never, **never}
-    if names := changes.get("evergreen_articles"):
-        kept = site.engine.rules.evergreen_articles
-        changes["evergreen_articles"] = ids = [n if n in kept else await _known_or_awaited(service, n) for n in names]
-        if not insists and (unknown := [id for id in ids if id not in kept and not site.engine.article(id)]):
-            raise _UnmatchedError(f"no story has the address “{unknown[0]:.200}”.")
     return editing.change_rules(site, changes) if changes else None
+
+
+async def _changed_evergreens(service: Service, form: Mapping[str, str]) -> events.RulesChanged:
+    name, site = form.get("story", "").strip(), service.site
+    id = await _known_or_awaited(service, name) if form["action"] == "keep" else name
+    ids = [each for each in site.engine.rules.evergreen_articles if each != id]
+    if form["action"] == "keep":
+        if not (site.engine.article(id) or form.get("anyway")):
+            raise _UnmatchedError(f"no story has the address “{id:.200}”.")
+        ids.append(id)
+    return editing.change_rules(site, {"evergreen_articles": ids})
 
 
 def _changed_cap(site: Site, form: Mapping[str, str]) -> events.RulesChanged:
@@ -131,22 +139,14 @@ def _changed_cap(site: Site, form: Mapping[str, str]) -> events.RulesChanged:
             raise InputError("a cap needs a section and a number; give both")
         if not form.get("anyway"):
             _check_label(site, "section", section)
-        caps[section] = int(most)
+        spellings = (n for n in recent_labels(site, "section") if label("section", n) == label("section", section))
+        caps[next(spellings, section)] = int(most)
     return editing.change_rules(site, {"section_caps": caps})
 
 
 def _check_label(site: Site, key: str, name: str) -> None:
-    if not site.engine.has_label(key, name):
-        known = {each.casefold(): each for each in _recent_labels(site, key)}
-        guesses = [f" Did you mean “{known[each]}”?" for each in get_close_matches(name[:100].casefold(), known, 1)]
-        raise _UnmatchedError(f"no story has the {key} “{name:.100}”.{''.join(guesses)}")
-
-
-def _recent_labels(site: Site, key: str) -> list[str]:
-    """The sections, tags or authors of the newest stories, as the site spells them."""
-    recent = filter(None, map(site.engine.article, site.newest))
-    labels = ({"section": [a.section], "tag": a.tags, "author": a.authors}[key] for a in recent)
-    return sorted({name for names in labels for name in names if name})
+    if complaint := unknown_label(site, key, name):
+        raise _UnmatchedError(complaint)
 
 
 def _limits(form: Mapping[str, str], prefix: str = "") -> dict[str, Any]:
@@ -157,14 +157,14 @@ def _limits(form: Mapping[str, str], prefix: str = "") -> dict[str, Any]:
         return list(dict.fromkeys(line.strip() for line in field(name).splitlines() if line.strip()))
 
     limits: dict[str, Any] = {name: number.read(field(name)) for name, number in forms.RULES.items()}
-    limits |= {name: lines(name) for name in (*_EVERGREEN, *(f"never_{key}" for key in _NEVER))}
+    limits |= {name: lines(name) for name in _LABELS}
     return limits | {"one_copy": bool(field("one_copy")), "new_share": limits["new_share"] or 0.0}
 
 
 def _fields(rules: Rules) -> dict[str, str]:
     """The inverse of `_limits`."""
     fields = {name: number.text(getattr(rules, name)) for name, number in forms.RULES.items()}
-    fields |= {name: "\n".join(getattr(rules, name)) for name in _EVERGREEN}
+    fields |= {"evergreen_sections": "\n".join(rules.evergreen_sections)}
     fields |= {f"never_{key}": "\n".join(rules.never.get(key, ())) for key in _NEVER}
     return fields | {"one_copy": "on" * rules.one_copy}
 
@@ -176,6 +176,7 @@ async def _page(request: Request, sent: Mapping[str, str], mistake: InputError |
     limits = was = _fields(rules)
     if sent.get("action") == "limits":
         limits, was = ({name: sent.get(prefix + name, "") for name in was} for prefix in ("", "was "))
+    listed = *list(site.withdrawn)[-_MOST_LISTED:], *site.embargoes, *rules.evergreen_articles
     values = {
         "pins": [
             (stories.named(site, pin.article), pin, why_not_pinned(site, pin)) for pin in rules.pins if pin.until > now
@@ -185,11 +186,10 @@ async def _page(request: Request, sent: Mapping[str, str], mistake: InputError |
             for id, end in site.embargoes.items()
             if end > now
         ],
-        "unmatched": {
-            id for id in (*list(site.withdrawn)[-_MOST_LISTED:], *site.embargoes) if not site.engine.article(id)
-        },
+        "evergreens": [(id, stories.named(site, id)) for id in reversed(rules.evergreen_articles)],
+        "unmatched": {id for id in listed if not site.engine.article(id)},
         "caps": [(name, most, site.engine.has_label("section", name)) for name, most in rules.section_caps.items()],
-        "sections": _recent_labels(site, "section"),
+        "sections": recent_labels(site, "section"),
         "notice": None if mistake else notices.after(site, request.query_params),
         "error": mistake and sentence(mistake),
         "can_insist": isinstance(mistake, _UnmatchedError),

@@ -16,6 +16,8 @@ from dateline.server.newsroom.notices import Notice
 from dateline.server.newsroom.pages import author_of, guarded, render, see, sentence, zone_of
 from dateline.server.newsroom.stories import Described, Headline
 from dateline.server.newsroom.story_figures import Figures
+from dateline.site.misspellings import unknown_place
+from dateline.site.obstacles import why_not_listed, why_not_pinned
 from dateline.site.publication import Site
 from dateline.store import events, recent
 
@@ -80,9 +82,9 @@ def _places(site: Site, id: str, text: str) -> tuple[str, ...]:
         raise InputError(f"that is {len(lines):,} places; give {_MOST_PLACES} at most")
     for line in lines:
         if line not in present:
-            if not (place := site.engine.place(line)):
-                raise InputError(f"“{line:.80}” is no known place; check the spelling, or add its region or country")
-            present[line] = place.id
+            if complaint := unknown_place(site, line):
+                raise InputError(complaint)
+            present[line] = place.id if (place := site.engine.place(line)) else line
     return tuple(dict.fromkeys(present[line] for line in lines))
 
 
@@ -104,7 +106,7 @@ def _notice(request: Request, site: Site, id: str, copies: list[Described]) -> N
         case "take-down" if id in site.withdrawn:
             return Notice("Taken out of every list.")
         case "places" | "find-places":
-            names = ", ".join(place.name for place in stories.places(site, id))
+            names = "; ".join(_labelled_places(site, id))
             return Notice(f"It is now set in {names}." if names else "It is now set in no place.")
         case "merge":
             return Notice("Merged. This story now has the addresses and the reads of both.")
@@ -130,6 +132,7 @@ async def _page(request: Request, id: str, sent: Mapping[str, str], error: str |
     found = stories.described(site, id)
     copies, namesakes = await _alike(site, found.story)
     embargo = end if (end := site.embargoes.get(id, now)) > now else None
+    pins = [pin for pin in site.engine.rules.pins if pin.article == id and pin.until > now]
     return await render(
         request,
         "story",
@@ -150,7 +153,8 @@ async def _page(request: Request, id: str, sent: Mapping[str, str], error: str |
         taken_down=site.withdrawn.get(id),
         gone=site.gone.get(id),
         embargo=embargo,
-        pins=[pin for pin in site.engine.rules.pins if pin.article == id and pin.until > now],
+        pins=[(pin, why_not_pinned(site, pin)) for pin in pins],
+        barred=None if found.state or pins else why_not_listed(site, id),
         places="\n".join(_labelled_places(site, id)),
         is_placed=stories.chosen_places(site, id) is not None,
         tomorrow=f"{(now + timedelta(days=1)).astimezone(zone):%Y-%m-%dT%H:00}",

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from dateline.evaluation.charts.marks import COLOURS
 from dateline.server.http.answers import JSON
 from dateline.server.http.service import service_of
-from dateline.server.newsroom import stories, survey
+from dateline.server.newsroom import search, stories, survey
 from dateline.server.newsroom.pages import guarded, render
 from dateline.store.events import KINDS, WasRead
 from dateline.store.log import Log
@@ -18,6 +18,7 @@ router = guarded()
 
 _LOOKED_BACK = 1_500
 _LONGEST_PATH = 12
+_LISTED = 30
 
 
 @router.get("/map")
@@ -34,6 +35,17 @@ async def page(request: Request) -> Response:
         "colours": COLOURS,
     }
     return await render(request, "map", data=data, period=period)
+
+
+@router.get("/matches")
+async def matches(request: Request) -> Response:
+    """What the search finds: the stories that the map has, best first, and how many others."""
+    site, notes = service_of(request).site, service_of(request).store.notes
+    layout = await asyncio.to_thread(survey.MAP.get, notes) or {}
+    ids = await search.find(site, request.query_params.get("q", ""), _LISTED)
+    drawn = {story.id for story in (await stories.visible(site, layout)).values()}
+    found = [id for id in ids if id in drawn]
+    return JSON({"stories": found, "others": len(ids) - len(found)})
 
 
 @router.get("/visit")

@@ -6,7 +6,7 @@ const stretch = Math.min(Math.max(byId("plot").clientWidth / byId("plot").client
 const stories = data.stories.map(([id, title, url, section, x, y, reads]) => ({ id, title, url, section, x: x * stretch, y, reads }));
 const mostReads = Math.max(...stories.map((story) => story.reads));
 const smallest = stories.length > 300 ? 3.5 : 6;
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const storyOf = new Map(stories.map((story) => [story.id, story]));
 
 const readsOf = new Map();
 for (const { section, reads } of stories) if (section) readsOf.set(section, (readsOf.get(section) ?? 0) + Math.sqrt(reads));
@@ -16,10 +16,9 @@ for (const story of stories) {
   story.group = sections.indexOf(story.section);
   story.colour = data.colours.at(sections.length ? story.group : 0);
   story.size = smallest + 18 * (story.reads / mostReads) ** 0.6;
-  story.words = fold(`${story.title} ${story.section ?? ""}`);
 }
 
-let group = null, path = [], chosen;
+let group = null, path = [], chosen, matches;
 const detail = (story) => [story.section, plural(story.reads, "read", "reads")].filter(Boolean).join(" · ");
 const canvas = Canvas(stories, { paint, describe: (story) => [story.title, detail(story)], choose });
 
@@ -60,14 +59,17 @@ function list(title, found) {
 }
 
 function filter() {
-  const words = fold(byId("search").value).split(/\s+/).filter(Boolean);
-  for (const story of stories) {
-    story.dimmed = (group !== null && story.group !== group) || !words.every((word) => story.words.includes(word));
-  }
+  const found = (matches?.stories.flatMap((id) => storyOf.get(id) ?? []) ?? stories).filter((story) => (group ?? story.group) === story.group);
+  const lit = new Set(found);
+  for (const story of stories) story.dimmed = !lit.has(story);
   for (const button of byId("legend").children) button.ariaPressed = String(+button.value === group);
-  const found = stories.filter((story) => !story.dimmed);
+  Object.assign(byId("others"), {
+    hidden: !matches?.others,
+    href: `stories?${new URLSearchParams({ q: byId("search").value })}`,
+    textContent: `${plural(matches?.others ?? 0, "story is", "stories are")} not on the map`,
+  });
   path = [];
-  list(words.length || group !== null ? plural(found.length, "story", "stories") : "Most read", found);
+  list(matches || group !== null ? plural(found.length, "story", "stories") : "Most read", found);
 }
 
 function refilter() {
@@ -78,15 +80,24 @@ function refilter() {
 byId("visit").onclick = async () => {
   const answer = await fetch("visit").then((response) => response.json()).catch(() => null);
   byId("search").value = "";
-  group = null;
+  group = matches = null;
   filter();
-  path = (answer?.stories ?? []).flatMap((id) => stories.find((story) => story.id === id) ?? []);
+  path = (answer?.stories ?? []).flatMap((id) => storyOf.get(id) ?? []);
   if (path.length) for (const story of stories) story.dimmed = !path.includes(story);
   list(path.length ? "One recent visit" : answer ? "No recent visit has two stories" : "Reload the page and try again", path);
   canvas.fit();
   choose();
 };
-byId("search").oninput = refilter;
+byId("search").oninput = async ({ target }) => {
+  const q = target.value;
+  if (q.trim()) await new Promise((resolve) => setTimeout(resolve, 200));
+  if (q !== target.value) return;
+  const answer = q.trim() ? await fetch(`matches?${new URLSearchParams({ q })}`).then((response) => response.json()).catch(() => false) : null;
+  if (q !== target.value) return;
+  matches = answer || null;
+  refilter();
+  if (answer === false) list("Reload the page and try again", []);
+};
 byId("audiences")?.addEventListener("change", refilter);
 
 const legend = [...sections.entries(), ...(sections.length && stories.some((story) => story.group < 0) ? [[-1, "Other"]] : [])];

@@ -48,7 +48,7 @@ document.querySelectorAll("input[data-story]").forEach((field, n) => {
     if (event.key === "ArrowDown" && options.length) mark(options[(at + 1) % options.length]);
     else if (event.key === "ArrowUp" && options.length) mark(options.at(Math.max(at, 0) - 1));
     else if (event.key === "Enter" && active) pick(active);
-    else if (event.key === "Escape" && !list.hidden) show([]);
+    else if (event.key === "Escape") show([]);
     else return;
     event.preventDefault();
   });

@@ -19,6 +19,8 @@ QUARTERS = 96
 
 _READERS_EACH = 100
 _HISTORY = 20
+_NEARLY = 0.75
+"""An audience is named for two sections if the second has this much of the first one's share."""
 _ALIKE = 0.4
 _STILL_FITS = 0.75
 _DRIFT, _REMEMBERED = 3 * 86_400, 7 * 86_400
@@ -195,9 +197,12 @@ def _named(audiences: Sequence[Audience], found: Sequence[Identity], known: Sequ
 def _names(audience: Audience) -> Iterator[tuple[str, list[str]]]:
     """Best first. No name uses a headline's words, because it must outlast a story that is taken down."""
     sections = [share.name for share in audience.portrait.sections if share.share >= 0.1]
+    shares = [share.share for share in audience.portrait.sections if share.name in sections]
     places = [share.name for share in audience.places if share.share >= 0.3 and share.times >= 2]
     if sections and places:
         yield f"{sections[0]} readers in {places[0]}", [sections[0], places[0]]
+    if sections[1:] and shares[1] >= _NEARLY * shares[0]:
+        yield f"{sections[0]} and {sections[1]} readers", sections[:2]
     if sections:
         yield f"{sections[0]} readers", sections[:1]
     for other in sections[1:]:

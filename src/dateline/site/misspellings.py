@@ -1,0 +1,37 @@
+"""Names that a site does not know, and what may have been meant."""
+
+from difflib import get_close_matches
+
+from dateline.records import Location
+from dateline.site.publication import Site
+
+
+def recent_labels(site: Site, key: str) -> list[str]:
+    """The sections, tags or authors of the newest stories, as the site spells them."""
+    recent = filter(None, map(site.engine.article, site.newest))
+    labels = ({"section": [a.section], "tag": a.tags, "author": a.authors}[key] for a in recent)
+    return sorted({name for names in labels for name in names if name})
+
+
+def unknown_label(site: Site, key: str, name: str) -> str | None:
+    """A complaint, unless some story has this section, tag or author."""
+    if site.engine.has_label(key, name):
+        return None
+    known = {each.casefold(): each for each in recent_labels(site, key)}
+    guesses = [known[each] for each in get_close_matches(name[:100].casefold(), known, 1)]
+    return f"no story has the {key} “{name:.100}”.{_offer(guesses)}"
+
+
+def unknown_place(site: Site, name: Location) -> str | None:
+    """A complaint, unless this is a known place, or a label of the site's own that some story has for its place."""
+    localities, locator = site.engine.parts.near.localities, site.engine.locator
+    if (found := localities.resolve(name)).place or found.key in localities.number:
+        return None
+    offer = (
+        _offer(locator.labels(locator.suggest(found.name, 1))) or " Check the spelling, or add its region or country."
+    )
+    return f"“{found.name:.80}” is no known place.{offer}"
+
+
+def _offer(guesses: list[str]) -> str:
+    return f" Did you mean “{guesses[0]}”?" if guesses else ""
