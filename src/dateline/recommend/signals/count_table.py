@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dateline.core.arrays import Doubles, Floats, Longs, Rows, kernel
+from dateline.core.arrays import Doubles, Floats, Longs, Rows, inlined, kernel
 from dateline.core.slots import Slots, claim, find
 from dateline.recommend.query import Candidates, Proposal
 from dateline.recommend.signals.trends import COLUMNS, HALF_LIVES, SCALES
@@ -171,30 +171,29 @@ def articles(table: CountTable, design: Plan, key: int, column: int, least: floa
     return found[:size], values[: size + 1]
 
 
-@kernel
+@inlined
 def votes_of(table: CountTable, design: Plan, keys: Longs, time: float, least: float) -> Proposal:
     """The articles of `keys`, one key for each role, with votes of `least` or more for their shares of the columns."""
     (rows, counts, origins, slots), (plan, roles) = table, design
     width, size = rows.shape[1] - 1, 0
     proposed, votes = np.empty(len(keys) * width, np.int32), np.empty(len(keys) * width, np.float32)
+    worths = np.empty(len(plan), np.float32)
     for role in range(len(keys)):
-        slot, first = find(slots, keys[role]), size
+        slot = find(slots, keys[role])
         if slot < 0 or not roles[role, _ROLE_VOTE]:
             continue
-        used = rows[slot, width]
-        for cell in range(used):
-            votes[first + cell] = 0
         for column in range(len(plan)):
             if plan[column, _VOTE]:
                 decay = np.exp2(min(origins[slot] - time, 0.0) * plan[column, _RATE])
                 worth = roles[role, _ROLE_VOTE] * plan[column, _VOTE] * decay
-                worth /= counts[slot, width, column] * decay + _DOUBT
-                for cell in range(used):
-                    votes[np.uint32(first + cell)] += np.float32(worth) * counts[slot, cell, column]
-        for cell in range(used):
-            vote = votes[np.uint32(first + cell)]
+                worths[column] = worth / (counts[slot, width, column] * decay + _DOUBT)
+        for cell in range(rows[slot, width]):
+            vote = np.float32(0)
+            for column in range(len(plan)):
+                if plan[column, _VOTE]:
+                    vote += worths[column] * counts[slot, cell, column]
             proposed[np.uint32(size)], votes[np.uint32(size)] = rows[slot, cell], vote
-            size += vote >= least
+            size += vote >= np.float32(least)
     return proposed[:size], votes[:size]
 
 
@@ -213,7 +212,7 @@ def column_under(table: CountTable, design: Plan, key: int, column: int, wanted:
     return out
 
 
-@kernel
+@inlined
 def lifts(table: CountTable, design: Plan, keys: Longs, candidates: Candidates, time: float, out: Floats) -> None:
     """For each group, write (count + s) / (expected count + s) by column, then how much evidence there is."""
     (rows, counts, origins, slots), (plan, roles), (_, position, shares) = table, design, candidates
