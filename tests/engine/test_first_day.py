@@ -72,6 +72,17 @@ def test_what_is_merely_popular_does_not_crowd_out_a_close_follow_up():
     assert all(int(id) < 8 for id in box if id != "old")
 
 
+def test_a_follow_up_that_readers_take_spares_the_box_an_older_one():
+    pages = story("page", "Mill fined over dye", MILL), story("new", "Mill appeals", f"{MILL} It will appeal today.")
+    engine, random = site(*pages, story("old", "Mill fined over dye again", MILL, days=200)), np.random.default_rng(0)
+    for n in range(1_200):
+        path = "page" if n % 4 == 0 else str(random.integers(8, 60)), "new" if n % 12 == 0 else str(random.integers(8))
+        engine.observe([Read(f"s{n}", id, NOW + timedelta(seconds=20 * n)) for id in path])
+    box = ids(engine, "page", now=NOW + timedelta(hours=7))
+    assert "new" in box
+    assert "old" not in box
+
+
 def test_three_reads_do_not_steer_a_small_site():
     engine, random, pages = site(), np.random.default_rng(0), list(map(str, range(60)))
     for n in range(900):

@@ -60,8 +60,8 @@ class Learner:
         """For reads that come late, as an import's do: counts that know only those reads, and so not their future."""
         self._strays = self._since_late = 0
         self._referrers, self._taught, self._after_a_story = Referrers(), _EVERYTHING, False
-        self._replayed = Sessions(settings.live), Readers(settings.live)
-        """Stand in for the sessions and readers in a `replay` that is not to change them."""
+        self._replayed: tuple[Sessions, Readers] | None = None
+        """Stand in for the sessions and readers in a run of `replay`s that is not to change them."""
         self._early_clicks: deque[tuple[str, int | None, int, float]] = deque(maxlen=_MOST_EARLY_CLICKS)
         """The box, page, story and time of clicks with no view so far. Either of the two may be reported first."""
 
@@ -99,9 +99,10 @@ class Learner:
         """Teach only these parts, since the others have learned the events already."""
         kept, self._taught = (self.sessions, self._readers), sum(_TAUGHT.get(name, 0) for name in into)
         if "visits" not in into:
+            self._replayed = self._replayed or (Sessions(self._settings.live), Readers(self._settings.live))
             self.sessions, self._readers = self._replayed
         try:
-            self.observe(events)
+            self._learn(events)
         finally:
             (self.sessions, self._readers), self._taught = kept, _EVERYTHING
 
@@ -159,6 +160,10 @@ class Learner:
 
     def observe(self, events: Iterable[Read | Shown | Engaged]) -> None:
         """Learn from events, in order."""
+        self._replayed = None
+        self._learn(events)
+
+    def _learn(self, events: Iterable[Read | Shown | Engaged]) -> None:
         try:
             for event in events:
                 if isinstance(event, Read):
@@ -287,7 +292,7 @@ class Learner:
         for session in self.sessions.forget(sessions):
             self._signals.session_index.forget(session.last_read)
         self._readers.forget(readers)
-        self._replayed = Sessions(self._settings.live), Readers(self._settings.live)
+        self._replayed = None
         self._referrers.clear()
         for examples in filter(None, (self._examples, self._history)):
             examples.forget()

@@ -34,6 +34,8 @@ _OF_CLICKS = {
 _WORDS, _LINKS = map(list(PRIOR).index, ("words: last", "words: links"))
 _CLOSE = 1.4
 """A follow-up has this much of `words: last`, which is a cosine of about 0.3, or of `words: links`."""
+_AS_CLOSE = 0.7
+"""And it has at least half the cosine of the closest."""
 _RANK_OF_A_FOLLOW_UP = 4
 _ALL_PROPOSED = 10_000
 _CHOOSE, _MEASURE, _SCORE = range(3)
@@ -137,12 +139,14 @@ def _ranked(
 
 @kernel
 def _with_a_follow_up(scores: Floats, features: Floats) -> Floats:
-    """Raise the closest follow-up into the box."""
-    closest, closeness = -1, np.float32(_CLOSE)
-    for n in range(len(scores) - 1 if len(scores) > _RANK_OF_A_FOLLOW_UP else -1, -1, -1):
-        own = max(features[_WORDS, n], features[_LINKS, n])
-        if own >= closeness:
-            closest, closeness = n, own
-    if closest >= 0:
-        scores[closest] = max(scores[closest], scores[few_best(scores, int64(_RANK_OF_A_FOLLOW_UP))[-1]] + 1e-3)
+    """Raise the likeliest of the closest follow-ups into the box."""
+    bar, best = np.float32(_CLOSE), -1
+    for n in range(len(scores)):
+        bar = max(bar, max(features[_WORDS, n], features[_LINKS, n]) - np.float32(_AS_CLOSE))
+    for n in range(len(scores) if len(scores) > _RANK_OF_A_FOLLOW_UP else 0):
+        if max(features[_WORDS, n], features[_LINKS, n]) >= bar and (best < 0 or scores[n] > scores[best]):
+            best = n
+    if best >= 0:
+        least = scores[few_best(scores, int64(_RANK_OF_A_FOLLOW_UP))[-1]]
+        scores[best] = least + 1e-3 if scores[best] < least else scores[best]
     return scores
