@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dateline.core.arrays import Doubles, Floats, Longs, Rows, inlined, kernel
+from dateline.core.arrays import Doubles, Floats, Longs, Rows, inlined, int64, kernel
 from dateline.core.slots import Slots, claim, find
 from dateline.recommend.query import Candidates, Proposal
 from dateline.recommend.signals.trends import COLUMNS, HALF_LIVES, SCALES
@@ -193,7 +193,7 @@ def votes_of(table: CountTable, design: Plan, keys: Longs, time: float, least: f
                 if plan[column, _VOTE]:
                     vote += worths[column] * counts[slot, cell, column]
             proposed[np.uint32(size)], votes[np.uint32(size)] = rows[slot, cell], vote
-            size += vote >= np.float32(least)
+            size += int64(vote >= np.float32(least))
     return proposed[:size], votes[:size]
 
 
