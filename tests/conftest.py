@@ -95,6 +95,12 @@ def firefox(playwright):
     return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
+def pytest_collection_modifyitems(items):
+    """The files that start servers or browsers are slow and go first, so that both workers finish together."""
+    slow = {item.path for item in items if {"serve", "serve_for_module", "playwright"} & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 def pytest_sessionfinish(session):
     """CI installs everything, so a test that skips there is a failure."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -73,20 +73,25 @@ def plain(part):
     return json.dumps(part.state(), default=np.ndarray.tolist)
 
 
+@pytest.mark.parametrize("outdated", [None, "site"])
 @pytest.mark.parametrize("name", sorted(file.stem for file in FOLDERS.glob("*.zip")))
-def test_an_earlier_checkpoint_loads_as_far_as_it_says_it_fits(name, tmp_path, caplog):
+def test_an_earlier_checkpoint_loads_as_far_as_it_says_it_fits(name, outdated, tmp_path, caplog):
     def listed(**query):
         return [item.article.id for item in site.engine.recommend(k=9, now=NOON + timedelta(hours=2), **query)]
 
     with zipfile.ZipFile(FOLDERS / f"{name}.zip") as archive:
         archive.extractall(tmp_path)
+    if outdated:
+        manifest = json.loads((file := tmp_path / "checkpoint" / "checkpoint.json").read_text())
+        manifest["parts"][outdated]["version"] = 0
+        file.write_text(json.dumps(manifest))
     with Store(tmp_path) as store:
         with store.database.writing() as connection:
             for table in LOG:
                 connection.execute(table.delete())
                 connection.execute(table.insert(), json.loads((tmp_path / "log.json").read_text())[table.name])
         new = Site(CONFIG)
-        loaded = Checkpoints(store).fitting().fitting(new.parts(), new.engine.parts.settings())
+        loaded = recovery.loadable(Checkpoints(store).fitting(), new)
         later = Article("later", "Taken down before it came", url="https://news.example/later", published=NOON)
         store.log.append(Batch().edit([events.Published(later)], "API"))
         site = recovery.catch_up(store, recovery.open_site(store, CONFIG))

@@ -62,8 +62,9 @@ def _load(store: Store, config: Config) -> tuple[Site, list[str], Position]:
         checkpoints.fetch(fingerprint(config))
     if not (manifest := checkpoints.fitting()):
         return Site(config), [], Position()
-    site, loaded, damage = load(checkpoints.folder, manifest, make)
-    if "catalogue" in loaded and "site" not in loaded:  # the editorial log must be read again, and so makes both
+    wanted = loadable(manifest, Site(config))
+    site, loaded, damage = load(checkpoints.folder, manifest, make, without=manifest.parts.keys() - wanted)
+    if "catalogue" in loaded and "site" not in loaded:  # it is damaged
         site, loaded, _ = load(checkpoints.folder, manifest, make, without={"catalogue"})
     for each in damage:
         _log.warning("The checkpoint is damaged (%s), and that part will be built again from the log", each)
@@ -127,6 +128,13 @@ def catch_up(store: Store, site: Site) -> Site:
         site.apply(entry, editorial=False)
     site.traffic = max(site.traffic, head.traffic)
     return site
+
+
+def loadable(manifest: Manifest, site: Site) -> list[str]:
+    """The parts that fit a site like this one. Without "site", the log must make the catalogue again too."""
+    parts, settings = site.parts(), site.engine.parts.settings()
+    names = manifest.fitting(parts, settings)
+    return names if "site" in names else manifest.only(set(names) - {"catalogue"}).fitting(parts, settings)
 
 
 def is_whole(manifest: Manifest | None, site: Site) -> bool:
