@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape, quoteattr
 import pytest
 
 from dateline.errors import InputError
+from dateline.sources.wikipedia import build as wikipedia_build
 from dateline.sources.wikipedia import dump as wikipedia_dump
 from dateline.sources.wikipedia.build import build_base
 
@@ -60,7 +61,9 @@ def test_a_dump_gives_concepts_with_their_words_and_links(build, pack):
     assert base.vectors(["a viking"]).toarray().tolist() == [[0, 0, 1]]
 
 
-def test_links_follow_redirects_and_count_for_their_targets(build):
+@pytest.mark.parametrize("counts_held", [0, 100])
+def test_links_follow_redirects_and_count_for_their_targets(build, monkeypatch, counts_held):
+    monkeypatch.setattr(wikipedia_build, "_COUNTS_HELD", counts_held)
     base = build(
         dump(
             page("Hull", f"[[Jorvik]], [[Leeds]], [[Here]].{PROSE}"),
@@ -145,9 +148,13 @@ def test_damage_between_whole_pages_is_an_error(build):
         build(dump(page("Leeds"), page("Hull").replace("</title>", ""), page("York")))
 
 
-def test_memory_does_not_follow_the_dump(tmp_path):
+def test_memory_does_not_follow_the_dump_or_the_titles_that_it_links_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(wikipedia_build, "_COUNTS_HELD", 100)
+    monkeypatch.setattr(wikipedia_dump, "_STRETCH", 2**15)
+
     def peak(pages):
-        (tmp_path / "dump").write_bytes(dump(*(page(f"Town{n}", f"{PROSE}<!--{PROSE * 50}-->") for n in range(pages))))
+        texts = (PROSE + "".join(f"[[{n} {k}{' lane' * 40}|]]" for k in range(10)) for n in range(pages))
+        (tmp_path / "dump").write_bytes(dump(*(page(f"Town{n}", text) for n, text in enumerate(texts))))
         tracemalloc.start()
         try:
             build_base(tmp_path / "dump", most=5, workers=1)
@@ -155,7 +162,7 @@ def test_memory_does_not_follow_the_dump(tmp_path):
         finally:
             tracemalloc.stop()
 
-    assert peak(1_000) < 1.5 * peak(250)
+    assert peak(400) < 1.5 * peak(100)
 
 
 @pytest.mark.parametrize("pack", [bz2.compress, gzip.compress, bytes])

@@ -1,13 +1,13 @@
 """A concept base from a Wikipedia dump, in one pass.
 
-Which articles are the most linked is known only at the dump's end. Until then their texts and the redirects wait in a
-temporary database on disk, so that memory holds only the link counts.
+Which articles are the most linked is known only at the dump's end. Until then their texts, the redirects and the link
+counts wait in a temporary database on disk, so that memory does not follow the size of the dump.
 """
 
-import heapq
 import os
 import re
 import sqlite3
+import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +24,17 @@ from dateline.sources.wikipedia.articles import Stripped, strip
 from dateline.sources.wikipedia.dump import is_address, map_pages
 
 _LONGEST_CHAIN = 8
+_COUNTS_HELD = 100_000
+_MOST_LINKED = """
+    WITH named AS (SELECT title, sum(count) AS count FROM inlinks GROUP BY title),
+    reached AS (
+        SELECT CASE WHEN target IS NULL THEN title ELSE resolved(title) END AS title, count
+        FROM named LEFT JOIN redirects USING (title)
+        UNION ALL SELECT title, 0 FROM articles
+    )
+    SELECT title FROM reached GROUP BY title HAVING title IN (SELECT title FROM articles)
+    ORDER BY sum(count) DESC, title LIMIT ?
+"""
 _JSON_LINES = re.compile(r"\.(jsonl?|ndjson)(\.gz)?\Z", re.IGNORECASE)
 
 
@@ -72,7 +83,7 @@ def build_base(
 
 
 class _PageDatabase:
-    """A dump's articles and redirects on disk, and how many articles link to each title."""
+    """A dump's articles and redirects, and how many articles link to each title."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.language = "en"
@@ -81,6 +92,9 @@ class _PageDatabase:
         database.execute("PRAGMA journal_mode = OFF")
         database.execute("CREATE TABLE articles (title TEXT PRIMARY KEY, links TEXT, packed_text BLOB)")
         database.execute("CREATE TABLE redirects (title TEXT PRIMARY KEY, target TEXT) WITHOUT ROWID")
+        # A title has many rows here, as adding up once, by a sort, is far quicker than updating an index all along.
+        database.execute("CREATE TABLE inlinks (title TEXT, count INTEGER)")
+        database.create_function("resolved", 1, self._resolved)
 
     def put(self, pages: Stripped) -> None:
         self.language = pages.language or self.language
@@ -88,14 +102,17 @@ class _PageDatabase:
         self._database.executemany("REPLACE INTO redirects VALUES (?, ?)", pages.redirects)
         for _, links, _ in pages.articles:
             self._inlinks.update(links.splitlines())
+            if len(self._inlinks) > _COUNTS_HELD:
+                self._write_counts()
+
+    def _write_counts(self) -> None:
+        self._database.executemany("INSERT INTO inlinks VALUES (?, ?)", self._inlinks.items())
+        self._inlinks.clear()
 
     def most_linked(self, most: int) -> list[str]:
         """Titles, the most linked first and then by the alphabet. A link to a redirect counts for its target."""
-        for (title,) in self._database.execute("SELECT title FROM redirects"):
-            if count := self._inlinks.pop(title, 0):
-                self._inlinks[self._resolved(title)] += count
-        titles = (title for (title,) in self._database.execute("SELECT title FROM articles ORDER BY title"))
-        return heapq.nlargest(most, titles, key=self._inlinks.__getitem__)
+        self._write_counts()
+        return [title for (title,) in self._database.execute(_MOST_LINKED, (min(most, sys.maxsize),))]
 
     def concepts(self, titles: list[str]) -> Iterator[Concept]:
         """The named articles, with their links to each other."""
