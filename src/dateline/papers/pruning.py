@@ -3,22 +3,23 @@
 import numpy as np
 from scipy import sparse
 
-from dateline.core.top_k import top
-
 _ROWS_AT_ONCE = 512
 
 
 def strongest(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
-    """`matrix` with only the `most` highest entries of each row.
+    """`matrix` with only the `most` highest entries of each row. A tie goes to the earlier entry.
 
-    >>> strongest(sparse.csr_array([[1, 3, 2], [0, 4, 0]]), 2).toarray().tolist()
-    [[0, 3, 2], [0, 4, 0]]
+    >>> strongest(sparse.csr_array([[1, 3, 2], [0, 4, 0], [5, 5, 6]]), 2).toarray().tolist()
+    [[0, 3, 2], [0, 4, 0], [5, 0, 6]]
     """
     lengths = np.diff(matrix.indptr)
     keep = np.repeat(lengths <= most, lengths)
     for row in np.flatnonzero(lengths > most):
         start, end = matrix.indptr[row : row + 2]
-        keep[start + top(matrix.data[start:end], most)] = True
+        values = matrix.data[start:end]
+        least = np.partition(values, -most)[-most] if most else np.inf
+        keep[start:end] = above = values > least
+        keep[start + np.flatnonzero(values == least)[: most - np.count_nonzero(above)]] = True
     starts = np.append(0, np.cumsum(np.minimum(lengths, most))).astype(matrix.indptr.dtype)
     kept = sparse.csr_array((matrix.data[keep], matrix.indices[keep], starts), shape=matrix.shape)
     kept.sort_indices()

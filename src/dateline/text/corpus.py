@@ -183,9 +183,10 @@ def tf_idf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
     return unit_rows(weights)
 
 
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """`matrix` with each row scaled to length 1. A row of zeros stays so."""
-    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+def unit_rows(matrix: sparse.csr_array, length: float = 1, order: int = 2) -> sparse.csr_array:
+    """`matrix` with each row scaled to a `length`, by the norm of that `order`. A row of zeros stays so."""
+    powers = sparse.csr_array((np.abs(matrix.data) ** order, matrix.indices, matrix.indptr), shape=matrix.shape)
+    lengths = powers.sum(axis=1) ** (1 / order) / length
     scaled = matrix.copy()
     scaled.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
     return scaled

@@ -12,7 +12,7 @@ import pytest
 
 from dateline.core.progress import silent
 from dateline.errors import InputError, TrainingError
-from dateline.papers.lsa import dlsa, recipes
+from dateline.papers.lsa import dlsa, recipes, training
 from dateline.papers.lsa.first_layer import FirstLayer
 from dateline.papers.lsa.inputs import Inputs, Texts
 from dateline.papers.lsa.network import decode, encode, random_parameters, sigmoid, squared_error
@@ -113,7 +113,8 @@ def test_a_seed_repeats_a_model(newspaper):
 def test_training_sharpens_what_a_random_network_of_concepts_blurs(newspaper, monkeypatch):
     monkeypatch.setitem(recipes._TUNED, "dlsa", replace(recipes._TUNED["dlsa"], tokens=False, layers=(4, 4)))
     paper = newspaper()
-    trained, untrained = (paper.models(layers=None, learning_rate=0.01, steps=n).train("dlsa") for n in (200, 1))
+    trained = paper.models(layers=None, learning_rate=0.01, steps=200).train("dlsa")
+    untrained = paper.models(layers=None, learning_rate=1e-9, steps=1).train("dlsa")
     assert paper.precision(trained) > paper.precision(untrained) + 0.2
 
 
@@ -135,12 +136,21 @@ def test_the_sparse_layer_descends_the_gradient_of_the_loss(newspaper):
             losses.append(dlsa.loss(network, batch, forward(), sharpness=5))
         return (losses[0] - losses[1]) / 0.1
 
-    token = np.intersect1d(places.tokens.indices, articles.tokens.indices)[0]
+    token = (places.tokens.sum(axis=0) * articles.tokens.sum(axis=0)).argmax()  # a slight slope is lost in rounding
     cells = (layer.weights, (thetas.shape[1] + token, 0)), (layer.gates.own, token)
     (of_row, of_gate), before = [slope(*cell) for cell in cells], [array[at] for array, at in cells]
     layer.backward(jax.grad(dlsa.loss, 2)(network, jax.tree.map(jax.numpy.asarray, batch), forward(), sharpness=5), 1)
     moved = [was - array[at] for was, (array, at) in zip(before, cells, strict=True)]
     assert moved == pytest.approx([1e-3 * of_row, 2e-2 * of_gate / np.hypot(of_gate, 1)], rel=0.05)
+
+
+def test_the_papers_recipe_takes_the_same_steps_in_the_dense_form_that_a_gpu_gets(newspaper, monkeypatch):
+    models = newspaper(stories=80).models(recipe="paper", layers=(4,), learning_rate=0.01, steps=5)
+    weights = []
+    for answer in (False, True):
+        monkeypatch.setattr(training, "has_gpu", lambda answer=answer: answer)
+        weights.append(models.train("dlsa").parameters.weights[0])
+    np.testing.assert_allclose(*weights, atol=1e-4)
 
 
 def test_dlsa_finds_a_new_town_by_the_places_that_stories_name(newspaper):

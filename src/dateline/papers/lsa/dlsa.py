@@ -11,7 +11,7 @@ from dateline.core.checkpoint import State
 from dateline.core.progress import Progress
 from dateline.papers.lsa.evidence import Description, PlaceEvidence
 from dateline.papers.lsa.features import NetworkModel
-from dateline.papers.lsa.first_layer import FirstLayer, Gates, Sums, kinds_of, stacked
+from dateline.papers.lsa.first_layer import OF_A_WORD, FirstLayer, Gates, Sums, kinds_of, stacked
 from dateline.papers.lsa.inputs import KINDS, SEQUENCE, Inputs, Texts
 from dateline.papers.lsa.model import Surroundings
 from dateline.papers.lsa.network import Array, Parameters, decode, encode, random_parameters, squared_error, tanh
@@ -22,7 +22,7 @@ from dateline.papers.lsa.tables import JoinedTable, PlaceVector, entries, locali
 from dateline.papers.lsa.wording import chunks
 
 _TINY = 1e-18
-_WINDOW, _OF_A_WORD = 3, 32
+_WINDOW = 3
 _NO_SUMS, _NO_GATES = Sums(), Gates(np.zeros(0, np.float32), np.zeros(len(KINDS), np.float32))
 
 
@@ -55,10 +55,10 @@ class DLSA(NetworkModel):
 
     def _codes(self, texts: Texts) -> Floats:
         """An empty text gets no features, rather than those of the biases alone."""
-        weights, size = self.parameters.weights[0], texts.concepts.shape[0]
+        weights = self.parameters.weights[0]
         x = stacked([texts], self._recipe, len(self.space.base), len(weights) - len(self.space.base))
-        codes = encode(self.parameters, None, tanh, first_units(self.parameters, x @ weights, size))
-        return np.asarray(codes * (np.diff(x.indptr[: size + 1]) > 0)[:, None], np.float32)
+        codes = encode(self.parameters, None, tanh, first_units(self.parameters, *x.times(weights)))
+        return np.asarray(codes * (np.diff(x.texts.indptr) > 0)[:, None], np.float32)
 
     def _gated(self, texts: Texts) -> sparse.csr_array:
         if len(self._kind_of) < len(self._inputs.tokens):
@@ -90,17 +90,16 @@ class DLSA(NetworkModel):
         return relevance if rows is None else relevance[rows]
 
 
-def first_units(parameters: Parameters, units: Array, size: int) -> Array:
-    """What the sparse inputs of `size` texts give the first layer, from the rows of `stacked`.
+def first_units(parameters: Parameters, units: Array, words: Array) -> Array:
+    """What the sparse inputs of some texts give the first layer.
 
-    With filters, each text also gets the most that each filter finds in any three words in a row. A word's vector is
-    the start of its row of W₁.
+    With filters, each text also gets the most that each filter finds in any three words in a row.
     """
-    if not parameters.filters or len(units) == size:
+    if not parameters.filters or not len(words):
         return units
-    xp, words = units.__array_namespace__(), units[size:, :_OF_A_WORD].reshape(size, SEQUENCE, -1)
+    xp, words = units.__array_namespace__(), words.reshape(len(units), SEQUENCE, -1)
     windows = xp.concat([words[:, n : SEQUENCE - _WINDOW + 1 + n] for n in range(_WINDOW)], axis=2)
-    return units[:size] + (windows @ parameters.filters[0]).max(axis=1)
+    return units + (windows @ parameters.filters[0]).max(axis=1)
 
 
 def similarities(places: Array, thetas: Array, articles: Array, *, sums: Sums) -> Array:
@@ -112,7 +111,7 @@ def similarities(places: Array, thetas: Array, articles: Array, *, sums: Sums) -
 
 def _codes(parameters: Parameters, batch: MiniBatch, sums: Sums) -> tuple[Array, Array]:
     x = batch.places.__array_namespace__().concat([batch.places, batch.thetas, batch.articles])
-    return x, encode(parameters, x, tanh, first_units(parameters, sums.units, len(x)))
+    return x, encode(parameters, x, tanh, first_units(parameters, sums.units, sums.words))
 
 
 def loss(
@@ -138,18 +137,20 @@ def _inputs_for(space: TopicSpace, evidence: PlaceEvidence, recipe: Recipe) -> I
 
 def train_dlsa(space: TopicSpace, evidence: PlaceEvidence, seed: int, progress: Progress) -> DLSA:
     """Train until the validation split's articles rank no higher."""
-    from dateline.papers.lsa.training import fit
+    from dateline.papers.lsa.training import fit, has_gpu
 
     settings, rng = space.settings, np.random.default_rng(seed)
     recipe = recipe_for("dlsa", settings)
     inputs = _inputs_for(space, evidence, recipe)
     samples = PlaceSamples(inputs, rng, progress, balance=recipe.balance)
     start = random_parameters([len(space.base), *recipe.layers], rng)
-    # Only the hybrid loss, which must rebuild every concept, needs their rows of W₁ among the dense parameters.
-    dense, rest = np.split(start.weights[0], [len(space.base) if settings.reconstruction else 0])
+    # The hybrid loss must rebuild every concept, so it needs their rows of W₁ among the dense parameters. Plain descent
+    # takes the same steps either way, and a GPU is quicker at the dense ones.
+    is_dense = settings.reconstruction or (recipe.optimiser == "sgd" and has_gpu())
+    dense, rest = np.split(start.weights[0], [len(space.base) if is_dense else 0])
     start.weights[0], start.decoder_biases[0] = dense, start.decoder_biases[0][: len(dense)]
     if recipe.convolution:
-        sizes = [_WINDOW * min(_OF_A_WORD, recipe.layers[0]), recipe.layers[0]]
+        sizes = [_WINDOW * min(OF_A_WORD, recipe.layers[0]), recipe.layers[0]]
         start = start._replace(filters=random_parameters(sizes, rng).weights)
     layer = FirstLayer(rest, list(inputs.tokens), recipe)
     objective = partial(loss, sharpness=recipe.sharpness, reconstruction=settings.reconstruction)

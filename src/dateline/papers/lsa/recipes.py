@@ -35,8 +35,8 @@ class Recipe:
     def inputs(self, vectors: sparse.csr_array) -> sparse.csr_array:
         """Profiles as a network takes them."""
         if self.length is not None:
-            return self.length * unit_rows(vectors)
-        return unit_rows(vectors.sqrt()).power(2)
+            return unit_rows(vectors, self.length)
+        return unit_rows(vectors, order=1)
 
 
 _TUNED = {

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 import optax
+from scipy import sparse
 
 from dateline.core.progress import Progress
 from dateline.errors import TrainingError
@@ -21,6 +22,11 @@ PATIENCE = 4
 WARM_UP = 30
 
 Loss = Callable[[Parameters, MiniBatch, Sums], Array]
+
+
+def has_gpu() -> bool:
+    """Whether JAX computes anywhere but on the processor."""
+    return bool(jax.default_backend() != "cpu")
 
 
 def fit(
@@ -47,14 +53,19 @@ def fit(
         updates, state = optimiser.update(slopes, state)
         return optax.apply_updates(parameters, jax.tree.map(lambda update: rate * update, updates)), state, of_sums
 
+    def dense(concepts: sparse.csr_array, dropout: float) -> Array:
+        if not dense_concepts:
+            return np.zeros((concepts.shape[0], 0), np.float32)
+        vectors = recipe.inputs(concepts)
+        if dropout:
+            vectors.data *= (rng.random(vectors.nnz) >= dropout) / np.float32(1 - dropout)
+        return vectors.toarray()
+
     def inputs(numbers: np.ndarray, dropout: float = 0) -> tuple[MiniBatch, Sums]:
         places, thetas, articles, negatives = samples.batch(numbers)
         texts = places, Texts.of_concepts(thetas, places.sequences.shape[1]), articles
-        dense = [recipe.inputs(each.concepts) if dense_concepts else each.concepts[:, :0] for each in texts]
-        for vectors in dense:
-            vectors.data *= (rng.random(vectors.nnz) >= dropout) / np.float32(1 - dropout)
-        batch = MiniBatch._make([*(vectors.toarray() for vectors in dense), negatives])
-        return batch, layer.forward(*texts, dropout, rng) if layer else Sums(0.0, 0.0, 0.0, 0.0)
+        batch = MiniBatch._make([*(dense(each.concepts, dropout) for each in texts), negatives])
+        return batch, layer.forward(*texts, dropout, rng) if layer else Sums._make([0.0] * len(Sums._fields))
 
     validate, state = jax.jit(error), optimiser.init(parameters)
     best, least, checks_since_best = (parameters, layer and (layer.weights, layer.gates)), np.inf, 0
@@ -63,7 +74,7 @@ def fit(
         drawn = inputs(samples.draw(min(recipe.batch, samples.count)), recipe.dropout)
         parameters, state, slopes = step(parameters, state, *drawn, pace * recipe.learning_rate)
         if layer:
-            layer.backward(slopes, pace)
+            layer.backward(jax.device_get(slopes), pace)
         progress(f"Training {name}", done, steps)
         if done % STEPS_BETWEEN_CHECKS and done < steps:
             continue
