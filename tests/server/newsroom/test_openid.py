@@ -103,6 +103,7 @@ ANSWERS = [
     ({}, 200),
     ({"claims": {"email": None}, "userinfo": ANA}, 200),
     ({"claims": {"email_verified": None, "xms_edov": True}}, 200),
+    ({"claims": {"email_verified": "true"}}, 200),
     ({"claims": {"email": "unlisted@news.example"}}, 403),
     ({"claims": {"email": "ａna@news.example"}}, 403),
     ({"claims": {"email_verified": False}}, 403),
@@ -117,9 +118,11 @@ ANSWERS = [
 
 
 @pytest.mark.parametrize("case", range(len(ANSWERS)))
-def test_only_a_sound_token_for_a_listed_and_confirmed_address_gets_in(stranger, case):
+def test_only_a_sound_token_for_a_listed_and_confirmed_address_gets_in(site, stranger, case):
     (changes, status), client = ANSWERS[case], stranger(f"192.0.2.{100 + case}")
     assert (client.get(way_back(client, **changes)).status_code, is_in(client)) == (status, status == 200)
+    if changes == {"claims": {"email_verified": None}}:
+        assert "have it send the claims email and email_verified" in site.log
 
 
 def test_the_way_back_works_once_and_only_in_the_browser_that_left(site, stranger):

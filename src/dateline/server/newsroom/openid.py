@@ -34,6 +34,7 @@ async def finish(settings: OpenIDSettings, code: str, kept: Mapping[str, str]) -
     email = claims.get("email")
     # Outside ASCII, two addresses can have the same lower case.
     if not (isinstance(email, str) and email.isascii() and "@" in email and _is_verified(claims)):
+        _log.warning("The OpenID provider confirmed no address; have it send the claims email and email_verified")
         raise HTTPException(403, "the provider did not confirm your email address; ask an administrator for a password")
     return email
 
