@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from dateline.core.logarithms import exponentials
 from dateline.recommend.ranker.layers import batch_gradient, forward, gradient
@@ -89,3 +90,18 @@ def test_learned_weights_outlive_a_new_feature_a_dropped_one_and_a_new_order():
     new, (a, b, c) = BatchedRanker({"b": 0.0, "new": 0.5, "a": 0.0}, seed=1), x
     new.load(old.state())
     assert new.scores(np.array([b, c, a])) == pytest.approx(old.scores(np.array([a, 0 * a, b])) + 0.5 * c, abs=1e-4)
+
+
+def test_soap_finds_its_eigenvectors_on_one_thread(monkeypatch):
+    eigh, threads, soap = np.linalg.eigh, set(), Soap(3, 2)
+
+    def noting(matrix):
+        threads.update(each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"])
+        return eigh(matrix)
+
+    monkeypatch.setattr(np.linalg, "eigh", noting)
+    with threadpool_limits(2):
+        for _ in range(10):
+            soap.direction(np.ones((3, 2), np.float32))
+    assert threads <= {1}
+    assert soap.state()["steps"][1] > soap.steps

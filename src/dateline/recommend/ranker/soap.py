@@ -1,6 +1,10 @@
 """The optimiser of Read next's ranker."""
 
+from functools import cache
+from threading import Lock
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from dateline.core.arrays import Floats
 from dateline.core.checkpoint import State
@@ -8,6 +12,7 @@ from dateline.core.checkpoint import State
 _MOMENTUM = 0.9
 _STEPS_REMEMBERED = 200
 _FIRST_TURN, _MOST_STEPS_BETWEEN_TURNS = 10, 100
+_TURNING, _libraries = Lock(), cache(ThreadpoolController)
 
 
 class Soap:
@@ -49,7 +54,8 @@ class Soap:
         self._right_spread += pace * (gradient.T @ gradient - self._right_spread)
         if self.steps == self._next_turn:
             self._next_turn += min(self.steps // 2, _MOST_STEPS_BETWEEN_TURNS)
-            self._turn()
+            with _TURNING, _libraries().limit(limits=1):  # or OpenBLAS would leave its other threads spinning
+                self._turn()
         left, right = self._left, self._right
         turned = left.T @ gradient @ right
         self._momentum += (1 - _MOMENTUM) * (turned - self._momentum)
