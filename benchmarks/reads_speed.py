@@ -6,6 +6,7 @@ With a log, both learn from its last reads and know the articles in them. These 
 given the text of ARTICLES in turn, with no place tags; the log's regions are then given the commonest towns of those
 articles. Dateline runs as a site does by default: with a site's rules, and with no sessions, so that it knows only a
 read's page and where it came from. Both then answer the same unseen reads, in turns, so that a busy moment slows both.
+They do so first live, while Dateline takes in each story and each read as it comes, and then with nothing changing.
 Times are this thread's CPU time. `implicit` gets its sparse row ready made and returns numbers;
 Dateline's time runs from ids to articles with reasons.
 
@@ -16,7 +17,7 @@ whatever a publication has made stale.
 
 import argparse
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -97,28 +98,31 @@ def site_engine():
     return Engine(settings=replace(config.engine, rules=config.site_rules))
 
 
-def race(engine, past, future, numbers, sessions, learning):
-    articles, trails = len(numbers), {}
-    peer = AlternatingLeastSquares(factors=FACTORS, iterations=3, num_threads=1, use_gpu=False)
-    peer.fit(visits(past, articles), show_progress=False)
-    calls = {"implicit ALS": [], "recommend": [], "near": []}
+def race(engine, peer, future, numbers, sessions, waiting=None):
+    """With the articles that are `waiting`, it is live: each comes out at its first read, and each read is learned."""
+    articles, trails, calls = len(numbers), {}, defaultdict(list)
     for read in reads_of(future, sessions):
         trails[read.session] = ids = [*trails.get(read.session or "", ()), read.article]
         items = sorted({numbers[id] for id in ids})
         row = sparse.csr_matrix((np.ones(len(items), np.float32), items, [0, len(items)]), (1, articles))
+        if waiting is not None:
+            new = [waiting.pop(read.article)] if read.article in waiting else []
+            calls["publish"].append(new and partial(engine.publish, new, read.time))
+            calls["observe"].append(partial(engine.observe, [read]))
         calls["implicit ALS"].append(partial(peer.recommend, 0, row, N=K, recalculate_user=True))
         calls["recommend"].append(partial(engine.recommend, ids, read.place, None, read.context, K, now=read.time))
-        calls["near"] += [partial(engine.near, read.place, K, now=read.time)] if read.place else []
-    taken = {name: [] for name in calls if calls[name]}
-    for name in list(taken)[1:]:
-        assert np.mean([len(call()) for call in calls[name][:TURN]]) > 0.9 * K, "short lists would flatter the time"
-    for start in range(0, len(future), TURN):
-        for name in taken:
-            taken[name] += seconds(calls[name][start : start + TURN])
+        calls["near"].append(read.place and partial(engine.near, read.place, K, now=read.time))
+    taken, turn = defaultdict(list), TURN if waiting is None else 1
+    for start in range(0, len(future), turn):
+        for name, each in calls.items():
+            taken[name] += seconds(filter(None, each[start : start + turn]))
     for name, found in taken.items():
-        show(name, found[TURN:], taken["implicit ALS"][TURN:])
-    ratio = learning / np.mean(taken["implicit ALS"][TURN:])
-    print(f"observe       mean {1e6 * learning:5.0f} µs; of ALS's, {ratio:.2f}")
+        if found:
+            show(name, found[len(found) // 20 :], taken["implicit ALS"][TURN:])
+        if found and name in ("recommend", "near"):
+            lengths = [len(call()) for call in filter(None, calls[name][-TURN:])]
+            assert np.mean(lengths) > 0.9 * K, "short lists would flatter the time"
+    return np.mean(taken["implicit ALS"][TURN:])
 
 
 def gflops(call, operations):
@@ -157,11 +161,11 @@ def limits(engine):
 
 
 def site(arguments):
-    """An engine that knows the articles, the reads to learn from, and those to ask about."""
+    """An engine that knows the articles so far, the later ones by id, and the reads to learn from and to ask about."""
     frame = read_clicks(arguments.log).frame
     frame = frame.head(len(frame) * 99 // 100)  # a log's last reads trail their sessions by days
     born = frame.filter(pl.col("article").is_first_distinct()).select("article", "time", "section")
-    frame = frame.tail(arguments.reads + QUESTIONS).with_columns(
+    frame = frame.tail(arguments.reads + 2 * QUESTIONS).with_columns(
         item=pl.col("article").rank("dense").cast(pl.Int32) - 1, previous=pl.col("article").shift().over("session")
     )
     firsts = list(born.filter(pl.col("article").is_in(frame["article"].implode())).iter_rows())
@@ -178,9 +182,11 @@ def site(arguments):
         texts = ((titles[id] or "", "") for id, *_ in firsts)
     engine, pairs = site_engine(), zip(firsts, texts, strict=False)
     articles = [Article(id, *text, f"https://news.example/{id}", *facts) for (id, *facts), text in pairs]
-    engine.publish(articles, now=frame["time"][-1])
-    print(f"{len(articles):,} articles, {len(frame) - QUESTIONS:,} reads")
-    return engine, frame.head(-QUESTIONS), frame.tail(QUESTIONS)
+    past, future = frame.head(-2 * QUESTIONS), frame.tail(2 * QUESTIONS)
+    now = past["time"][-1]
+    engine.publish([article for article in articles if article.published <= now], now=now)
+    print(f"{len(articles):,} articles, {len(past):,} reads")
+    return engine, {article.id: article for article in articles if article.published > now}, past, future
 
 
 def main():
@@ -194,14 +200,21 @@ def main():
     if arguments.log is None:
         newspaper()
         return
-    engine, past, future = site(arguments)
+    engine, waiting, past, future = site(arguments)
     reads = reads_of(past, arguments.sessions)
     early, late = reads[: len(reads) // 2], reads[len(reads) // 2 :]
     engine.observe(early)
     engine.refresh()
     learning = seconds([partial(engine.observe, late)])[0] / len(late)
     numbers = dict(pl.concat([past, future]).select("article", "item").unique().iter_rows())
-    race(engine, past, future, numbers, arguments.sessions, learning)
+    peer = AlternatingLeastSquares(factors=FACTORS, iterations=3, num_threads=1, use_gpu=False)
+    peer.fit(visits(past, len(numbers)), show_progress=False)
+    print("live, a call at a time")
+    race(engine, peer, future.head(QUESTIONS), numbers, arguments.sessions, waiting)
+    print(f"with nothing changing, {TURN} calls at a time")
+    engine.publish(waiting.values(), now=future["time"][-1])
+    peers = race(engine, peer, future.tail(QUESTIONS), numbers, arguments.sessions)
+    print(f"learning a log's reads: mean {1e6 * learning:.0f} µs; of ALS's, {learning / peers:.2f}")
     limits(engine)
 
 

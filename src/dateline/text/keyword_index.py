@@ -59,17 +59,19 @@ def cosines(index: KeywordIndex, sources: Rows, fade: float, rows: Rows, width: 
 
 
 @kernel
-def nearest(index: KeywordIndex, row: int, count: int, depth: int) -> tuple[Rows, Floats]:
-    """The `count` closest other articles and their cosines, among the `depth` latest to have each of its terms."""
+def nearest(index: KeywordIndex, row: int, count: int, depth: int, before: int) -> tuple[Rows, Floats]:
+    """The `count` closest other articles and their cosines, among the `depth` latest to have each of its terms.
+
+    Rows from `before` on are passed over, and do not count towards the depth.
+    """
     entries, row_of, terms, weights, newest, older, sums = index
     found, size, source = np.empty(SEARCHED * depth, np.int32), 0, entries[row]
     for n in range(min(SEARCHED, terms.shape[1])):
-        cell = np.uint32(newest[terms[source, n]] if weights[source, n] > 0 else 0)
-        for _ in range(depth):
+        cell, left = np.uint32(newest[terms[source, n]] if weights[source, n] > 0 else 0), depth
+        while left and cell >= SEARCHED:
             entry, column = cell // np.uint32(SEARCHED), cell % np.uint32(SEARCHED)
-            if entry == 0:
-                break
-            if entry != source and row_of[entry] >= 0:
+            left -= row_of[entry] < before
+            if entry != source and 0 <= row_of[entry] < before:
                 found[size] = entry
                 size += sums[entry] == 0
                 sums[entry] += weights[source, n] * weights[entry, column] + 1e-9

@@ -108,7 +108,7 @@ class Keywords:
         """The `count` closest other articles and their cosines, among the `depth` latest to have each of its terms."""
         if not self._entry[row]:
             return np.zeros(0, np.int32), np.zeros(0, np.float32)
-        return nearest(self.index(), int(row), count, depth)
+        return nearest(self.index(), int(row), count, depth, len(self._entry))
 
     def similarity(self, sources: Sequence[int], fade: float, rows: Rows) -> Floats:
         """Each article's cosine with the sum of `sources`, which weigh `fade` times less at each step from the last."""

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dateline.places.links import Links, best_links
+from dateline.places.links import Links, best_links, most_voted_places
 from dateline.recommend.near.features import _NEIGHBOURS, _measure
 
 ARTICLES, PLACES = 30, 6
@@ -59,3 +59,16 @@ def test_features_sum_the_places_of_an_article_and_of_its_neighbours(random):
             np.log1p(weights[mentions[row]].sum()),
         ]
         assert features == pytest.approx(expected, abs=1e-4)
+
+
+@given(seeds)
+def test_the_most_voted_place_sums_the_voters_tags_or_else_their_sure_mentions(random):
+    spans, places, weights, tags, mentions = linked(random)
+    voters, votes = random.integers(ARTICLES, size=(9, 4), dtype=np.int32), random.random((9, 4), np.float32).round(1)
+    found = most_voted_places(Links(spans, places, weights, np.zeros(ARTICLES, bool)), 0.4, voters, votes, PLACES)
+    for place, rows, own in zip(found, voters, votes, strict=True):
+        sums = np.zeros(PLACES + 1)
+        for row, vote in zip(rows, own, strict=True):
+            np.add.at(sums, [places[link] for link in tags[row] or mentions[row] if weights[link] >= 0.4], vote)
+        assert sums[place] == pytest.approx(sums.max(), abs=1e-5)
+        assert (place == -1) == (not sums.any())

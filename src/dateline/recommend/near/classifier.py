@@ -1,6 +1,5 @@
 """The chance that an untagged article belongs to a place, learned from the articles that are tagged."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -58,14 +57,6 @@ class PlaceClassifier(NamedTuple):
         if len(missing := rows[known.take(rows) == 0]):
             known[missing] = self._chances(locality, missing)
         return known.take(rows)
-
-    def likeliest(self, geotags: Geotags, row: int) -> str | None:
-        """The key of the place that an article's closest neighbours are most often set in."""
-        entry, votes = self.neighbours.entry[row], defaultdict[str, float](float)
-        for other, cosine in zip(self.neighbours.rows[entry], self.neighbours.cosines[entry].tolist(), strict=True):
-            for locality in geotags.localities_of(other) if cosine > 0 else ():
-                votes[locality.key] += cosine**3
-        return max(votes, key=votes.__getitem__, default=None)
 
     def _chances(self, locality: Locality, rows: Rows) -> Floats:
         topics = self.topics.scores(locality.key, rows) if self.topics else np.zeros(len(rows), np.float32)

@@ -64,6 +64,7 @@ class NearYou:
         """Let every model rank new or edited articles, once the signals hold them."""
         classifier = self.matches.classifier
         classifier.fit(len(self._catalogue))
+        self.matches.clear()
         self.default.clicks.publish(len(self._catalogue))
         classifier.neighbours.update(self._signals.keywords, rows, len(self._catalogue))
         for model in (*self.models.values(), classifier.topics):

@@ -3,7 +3,10 @@
 import numpy as np
 
 from dateline.core.arrays import Rows
+from dateline.places.geotags import SURE
+from dateline.places.links import most_voted_places
 from dateline.places.localities import Locality
+from dateline.recommend.candidates import NO_ROWS
 from dateline.recommend.grounds import LOCAL
 from dateline.recommend.listing import Item
 from dateline.recommend.near.classifier import PlaceClassifier
@@ -24,6 +27,8 @@ class PlaceMatches:
         self.geotags, self._signals, self.classifier = signals.geotags, signals, classifier
         self._tiers: dict[str, tuple[Tiers, int]] = {}
         """With how many of the oldest articles were looked at."""
+        self._unplaced: tuple[PlaceClassifier | None, int, Rows, Rows] = None, 0, NO_ROWS, NO_ROWS
+        """The same for `_likeliest` of the newest stories, which all places share."""
 
     def tiers(self, locality: Locality, now: float) -> Tiers:
         """Of the articles born by `now`, and a few more, so that a scheduled story does not make them stale."""
@@ -35,18 +40,30 @@ class PlaceMatches:
                 self._tiers.clear()
             oldest_first = signals.freshness.births().order[:born]
             rows, ends = in_tiers(signals.state, signals.surroundings.of(locality.key).worths, oldest_first)
-            rows = np.concatenate([rows, self.by_words(locality, oldest_first[: -_NEWEST_UNPLACED - 1 : -1])])
+            if self._unplaced[0] is not self.classifier or self._unplaced[1] != born:
+                newest = oldest_first[: -_NEWEST_UNPLACED - 1 : -1]
+                self._unplaced = self.classifier, born, *self._likeliest(newest)
+            rows = np.concatenate([rows, self._by_words(locality, *self._unplaced[2:])])
             tiers = Tiers(rows, np.append(ends, np.int32(len(rows))), chances, locality.place is None)
             self._tiers[locality.key] = tiers, born
         return tiers
 
-    def by_words(self, locality: Locality, rows: Rows) -> Rows:
-        """Those of `rows` that have no tag and no town, and whose words make the place likely, and likeliest."""
-        placed = self.geotags.has_tags.take(rows) | self.geotags.in_a_town.take(rows)
-        rows = rows[(self.classifier.neighbours.entry.take(rows) > 0) & ~placed]
-        if len(rows):
-            rows = rows[self.classifier.chances(locality, rows) >= _LIKELY]
-        return rows[[self.classifier.likeliest(self.geotags, row) == locality.key for row in rows.tolist()]]
+    def clear(self) -> None:
+        """Call this when anything is published."""
+        self._unplaced = None, 0, NO_ROWS, NO_ROWS
+
+    def _likeliest(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Those of `rows` that have no tag and no town, and the place that the closest stories to each are set in."""
+        geotags, neighbours = self.geotags, self.classifier.neighbours
+        rows = rows[(neighbours.entry.take(rows) > 0) & ~(geotags.has_tags.take(rows) | geotags.in_a_town.take(rows))]
+        entries, known = neighbours.entry.take(rows), len(self._signals.localities.known)
+        votes = neighbours.cosines[entries] ** 3
+        return rows, most_voted_places(geotags.links(), SURE, neighbours.rows[entries], votes, known)
+
+    def _by_words(self, locality: Locality, rows: Rows, likeliest: Rows) -> Rows:
+        """Those of `rows` whose words make the place likeliest, and likely."""
+        own: Rows = rows[likeliest == self._signals.localities.number.get(locality.key, -2)]
+        return own[self.classifier.chances(locality, own) >= _LIKELY]
 
     def reasons(self, locality: Locality, query: Query, items: list[Item]) -> list[Reason]:
         """Each article's match to the place."""
@@ -62,7 +79,7 @@ class PlaceMatches:
     def _loose(self, locality: Locality, query: Query, row: int) -> str:
         """The reason for an article that is neither set near the place nor popular there."""
         signals, rows = self._signals, np.array([row], np.int32)
-        if len(self.by_words(locality, rows)):
+        if len(self._by_words(locality, *self._likeliest(rows))):
             return "words-point-to"
         (reads,) = local_reads(signals.audiences, signals.trends, unpack(query.asked[0]), rows).counts
         return "read-in" if reads >= FEWEST_READS else "no-clear-link"

@@ -133,8 +133,7 @@ class Signals:
             )
         self.note_sections(rows)
         self.geotags.publish(rows)
-        self.related.publish(rows)
-        self.place_on_map(self.keywords.publish(rows))
+        self.place_on_map(self.related.publish(rows))
 
     def note_sections(self, rows: Iterable[int]) -> None:
         """Take these articles' sections from the catalogue."""

@@ -11,36 +11,47 @@ from dateline.core.catalogue import Catalogue
 from dateline.core.checkpoint import State
 from dateline.core.labels import label
 from dateline.core.sites import address_key
-from dateline.recommend.signals.relatedness import HEADLINE, LABELS, LINKS, UNRELATED, Related, related_to
+from dateline.recommend.signals.relatedness import HEADLINE, LABELS, LINKS, UNRELATED, Related, closest, with_columns
 from dateline.records import Article
 from dateline.text.corpus import Corpus
 from dateline.text.keyword_index import KeywordIndex
 from dateline.text.keywords import Keywords
 from dateline.text.words import stems
 
-_MOST_REMEMBERED = 4_096
+_MOST_REMEMBERED, _BLOCK = 4_096, 128
 _ADDRESS = re.compile(r"""https?://[^\s"'<>()\[\]]{1,500}[\w/]""")
 _NUMBER = r"(?:\d\d?|(?-i:[IVX]{1,4})|one|two|three|four|five|six|seven|eight|nine|ten)"
 _INSTALMENT = re.compile(rf"(?i)(?:(\w+)\W+)?(\w+)\.? #?{_NUMBER} ?(?:[:)\]/.,|–—]|- |of\b|$)\W*(\w*)")
 
 
 class RelatedStories:
-    """Finds the stories that are close to an article, and remembers them until anything is published."""
+    """Finds the stories that are close to an article, and remembers them.
+
+    A search takes several times as long as a list does, so a new story must not make every article need one. The search
+    leaves out the last few rows, and each of those is compared directly. What is remembered thus holds until a block
+    of rows is full or a story is edited, and is always what a new search would find.
+    """
 
     def __init__(self, catalogue: Catalogue, text: Keywords) -> None:
         self._articles, self._text = catalogue.articles, text
         self.indexes = {feature: Keywords(Corpus(), width=24) for feature in (HEADLINE, LABELS, LINKS)}
-        self._found: dict[int, Related] = {}
+        self._found: dict[int, tuple[Related, int]] = {}
+        """With how many rows there were."""
+        self._size = 0
+        self._arrays: tuple[KeywordIndex, ...] = ()
         self._sums: Floats = np.zeros(0, np.float32)
 
-    def publish(self, rows: list[int]) -> None:
-        """Take in new or edited articles."""
-        self._found.clear()
+    def publish(self, rows: list[int]) -> list[int]:
+        """Take in new or edited articles. Returns the rows whose keywords may have changed."""
         for row in rows:
             for feature, terms in _terms(self._articles[row], self._text.corpus.language).items():
                 self.indexes[feature].corpus.put_terms(row, terms, [])
-        for index in self.indexes.values():
-            index.publish(rows)
+        changed = [keywords.publish(rows) for keywords in (self._text, *self.indexes.values())]
+        size, self._arrays = len(self._articles), ()
+        if size // _BLOCK != self._size // _BLOCK or min(map(min, changed)) < self._size:
+            self._found.clear()
+        self._size = size
+        return changed[0]
 
     def state(self) -> State:
         """The indexes, and the terms of those that are its own."""
@@ -50,26 +61,36 @@ class RelatedStories:
     def load(self, state: State) -> None:
         """Undo `state`."""
         self._text.load(state["text"])
+        self._size, self._arrays = len(self._articles), ()
         for keywords, saved in zip(self.indexes.values(), state["own"], strict=True):
             keywords.corpus.load(saved["terms"])
             keywords.load(saved["index"])
 
     def fit(self, size: int) -> KeywordIndex:
         """Make room for this many articles, and give the index of their text for use under the engine's lock."""
-        for keywords in (self._text, *self.indexes.values()):
+        everything = self._text, *self.indexes.values()
+        for keywords in everything:
             keywords.fit(size)
-        self._sums = grown(self._sums, self._text.room)
-        return self._text.index(self._sums)
+        self._sums = grown(self._sums, max(keywords.room for keywords in everything))
+        self._arrays = tuple(keywords.index(self._sums) for keywords in everything)
+        return self._arrays[0]
 
     def of(self, recent: Sequence[int]) -> Related:
         """For the last of a reader's articles."""
-        if (related := self._found.get(recent[-1]) if recent else UNRELATED) is None:
-            if not self._text.corpus.bags:
-                return UNRELATED
+        if not recent:
+            return UNRELATED
+        related, known = self._found.get(row := recent[-1], (UNRELATED, -1))
+        if known == (size := len(self._articles)) or not self._text.corpus.bags:
+            return related
+        if not self._arrays:
+            self.fit(size)
+        if known < 0:
             if len(self._found) >= _MOST_REMEMBERED:
                 self._found.clear()
-            indexes = tuple(keywords.index() for keywords in (self._text, *self.indexes.values()))
-            related = self._found[recent[-1]] = related_to(indexes, recent[-1])
+            known = size // _BLOCK * _BLOCK
+            related = with_columns(related, self._arrays, row, closest(self._arrays, row, known))
+        related = with_columns(related, self._arrays, row, np.arange(known, size, dtype=np.int32))
+        self._found[row] = related, size
         return related
 
 

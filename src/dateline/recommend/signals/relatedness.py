@@ -10,18 +10,18 @@ from dateline.text.keyword_index import KeywordIndex, cosines, nearest
 
 PRIOR = {"words: last": 2.0, "words: headline": 0.4, "words: labels": 0.5, "words: links": 2.0, "words: older": 0.7}
 TEXT, HEADLINE, LABELS, LINKS, _OLDER = range(len(PRIOR))
-_ROW, _VOTE, _IS_SURE = range(_OLDER, _OLDER + 3)
+_ROW, _CLOSENESS, _VOTE, _IS_SURE, _COLUMN_SIZE = range(_OLDER, _OLDER + 5)
 _CHANCE_COSINES = np.array([0.08, 0.15, 0.3, 0.08, 0.07], np.float32)
 """Unrelated stories reach about these, so a feature stays flat below them and grows with the log above."""
 _REACH, _FADE, _OLDER_WORDS = 10, 0.7, 40
 _WEIGHTS = np.array(list(PRIOR.values()), np.float32)
 _MEASURED = np.array([60, 10, 10, 20])
 """How many of the closest articles by each cosine get these features. The rest count as unrelated."""
-_PROPOSED, _DEPTH, _VOTE_OF_CLOSENESS, _SURE_COSINE = 30, 60, 0.001, 0.2
+_PROPOSED, _DEPTH, _VOTE_OF_CLOSENESS, _SURE_COSINE, _LEAST_CLOSENESS = 30, 60, 0.001, 0.2, 0.05
 
 Related = Floats
-"""A column for each article that is close to one: its features, its row, its vote, and whether it is surely related."""
-UNRELATED: Related = np.zeros((_IS_SURE + 1, 0), np.float32)
+"""A column for each article that is close to one: its features, row, closeness and vote, and whether that is sure."""
+UNRELATED: Related = np.zeros((_COLUMN_SIZE, 0), np.float32)
 
 
 @kernel
@@ -33,28 +33,39 @@ def _above_chance(values: Floats, feature: int, out: Floats) -> None:
 
 
 @kernel
-def related_to(indexes: tuple[KeywordIndex, ...], row: int) -> Related:
-    """By cosines of TF-IDF vectors: of the text, of the headline, of tags, authors and places, and of links."""
+def closest(indexes: tuple[KeywordIndex, ...], row: int, before: int) -> Rows:
+    """Of the rows below `before`, by TF-IDF vectors: of the text, the headline, tags, authors and places, and links."""
     rows, size = np.empty(_MEASURED.sum(), np.int32), 0
     for feature in range(len(indexes)):
-        for other in nearest(indexes[feature], row, _MEASURED[feature], int64(_DEPTH))[0]:
+        for other in nearest(indexes[feature], row, _MEASURED[feature], int64(_DEPTH), before)[0]:
             is_new = True
             for n in range(size):
                 is_new &= rows[n] != other
             rows[size] = other
             size += is_new
-    related, closeness = np.zeros((_IS_SURE + 1, size), np.float32), np.zeros(size, np.float32)
+    return rows[:size]
+
+
+@kernel
+def with_columns(related: Related, indexes: tuple[KeywordIndex, ...], row: int, rows: Rows) -> Related:
+    """`related`, and those of `rows` that have something in common with the article in `row`."""
+    size, source = related.shape[1], np.full(1, row, np.int32)
+    added = np.zeros((_COLUMN_SIZE, len(rows)), np.float32)
     for feature in range(len(indexes)):
-        index = indexes[feature]
-        values = cosines(index, np.full(1, row, np.int32), 1.0, rows[:size], index.terms.shape[1])
-        _above_chance(values, feature, related[feature])
-        for n in range(size):
-            closeness[n] += _WEIGHTS[feature] * related[feature, n]
-            related[_ROW, n] = rows[n]
-            related[_IS_SURE, n] += (feature in (TEXT, LINKS)) & (values[n] >= _SURE_COSINE)
-    for n in few_best(closeness, int64(_PROPOSED)):
-        related[_VOTE, n] = _VOTE_OF_CLOSENESS * (closeness[n] + 0.2)
-    return related
+        values = cosines(indexes[feature], source, 1.0, rows, indexes[feature].terms.shape[1])
+        _above_chance(values, feature, added[feature])
+        for n in range(len(rows)):
+            added[_ROW, n] = rows[n]
+            added[_CLOSENESS, n] += _WEIGHTS[feature] * added[feature, n] * (rows[n] != row)
+            added[_IS_SURE, n] += (feature in (TEXT, LINKS)) & (values[n] >= _SURE_COSINE)
+    kept = [n for n in range(len(rows)) if added[_CLOSENESS, n] > _LEAST_CLOSENESS]
+    joined = np.empty((_COLUMN_SIZE, size + len(kept)), np.float32)
+    for value in range(_COLUMN_SIZE):
+        for n in range(joined.shape[1]):
+            joined[value, n] = 0 if value == _VOTE else related[value, n] if n < size else added[value, kept[n - size]]
+    for n in few_best(joined[_CLOSENESS], int64(_PROPOSED)):
+        joined[_VOTE, n] = _VOTE_OF_CLOSENESS * (joined[_CLOSENESS, n] + 0.2)
+    return joined
 
 
 @kernel
