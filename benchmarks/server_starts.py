@@ -55,6 +55,12 @@ def quality(server, questions):
     return sum(1 / (ids.index(wanted) + 1) for ids, wanted in lists if wanted in ids) / len(questions)
 
 
+def memory_of(worker):
+    """In MB: all that is resident, and the part of it that is no page of a file."""
+    memory = worker.memory_info()
+    return f"{memory.rss >> 20:7} {memory.rss - memory.shared >> 20:7}"
+
+
 @contextmanager
 def started(server, name, questions):
     began = time.perf_counter()
@@ -62,8 +68,7 @@ def started(server, name, questions):
         worker = psutil.Process(server.start(seconds=900).process.pid)
         seconds, cpu = time.perf_counter() - began, sum(worker.cpu_times()[:2])
         mrr, behind = quality(server, questions), server.stats()["behind"]
-        memory = worker.memory_info().rss >> 20
-        print(f"{name:34} {seconds:7.1f} {cpu:7.1f} {mrr:7.4f} {memory:7} {behind:9,}", flush=True)
+        print(f"{name:34} {seconds:7.1f} {cpu:7.1f} {mrr:7.4f} {memory_of(worker)} {behind:9,}", flush=True)
         yield worker
     finally:
         server.kill()
@@ -93,15 +98,14 @@ def main():
     live, kept = arguments.folder / "checkpoint", arguments.folder / "kept"
     if not (arguments.folder / "dateline.sqlite").exists():
         fill(server, reads.head(-HELD_OUT), arguments.reads, arguments.articles, arguments.stories)
-    print(f"{'':34} {'seconds':>7} {'CPU':>7} {'MRR@20':>7} {'MB':>7} {'behind':>9}")
+    print(f"{'':34} {'seconds':>7} {'CPU':>7} {'MRR@20':>7} {'MB':>7} {'its own':>7} {'behind':>9}")
     if not kept.exists():
         shutil.rmtree(live, ignore_errors=True)
         with started(server, "no checkpoint", questions) as worker:
             began = time.perf_counter()
             eventually(lambda: time.sleep(2) or ((now := server.stats())["models"] and not now["behind"]), 7_200)
             seconds, mrr = time.perf_counter() - began, quality(server, questions)
-            memory = worker.memory_info().rss >> 20
-            print(f"{'  once filled in and trained':34} {seconds:7.1f} {'':7} {mrr:7.4f} {memory:7}")
+            print(f"{'  once filled in and trained':34} {seconds:7.1f} {'':7} {mrr:7.4f} {memory_of(worker)}", flush=True)
         shutil.copytree(live, kept)
 
     def setting(text):
