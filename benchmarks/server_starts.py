@@ -105,7 +105,9 @@ def main():
             began = time.perf_counter()
             eventually(lambda: time.sleep(2) or ((now := server.stats())["models"] and not now["behind"]), 7_200)
             seconds, mrr = time.perf_counter() - began, quality(server, questions)
-            print(f"{'  once filled in and trained':34} {seconds:7.1f} {'':7} {mrr:7.4f} {memory_of(worker)}", flush=True)
+            print(
+                f"{'  once filled in and trained':34} {seconds:7.1f} {'':7} {mrr:7.4f} {memory_of(worker)}", flush=True
+            )
         shutil.copytree(live, kept)
 
     def setting(text):

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dateline import Article
-from dateline.server.http import box_routes, direct, shared
+from dateline.server.http import box_routes, direct, shared, stopwatch
 from dateline.server.http.protocol import Protocol
 from dateline.server.http.schemas import BoxQuery
 from dateline.server.http.service import Service
@@ -152,12 +152,48 @@ def test_a_full_queue_refuses_at_once_and_stores_exactly_what_it_acknowledges(ru
     running(check)
 
 
-def test_slow_lists_shorten_the_queue_and_count_against_their_client(running, monkeypatch):
-    """Each list seems to take a tenth of a second of the processor's time."""
-    clock = iter(range(10**6))
-    times = SimpleNamespace(thread_time=lambda: next(clock) / 10, perf_counter=time.perf_counter)
+def slow_lists(monkeypatch, seconds, processor_seconds):
+    """Each list seems to take so long."""
+    made, write = [], box_routes.as_plain_json
+    times = SimpleNamespace(perf_counter=lambda: seconds * len(made), thread_time=lambda: processor_seconds * len(made))
+    monkeypatch.setattr(box_routes, "as_plain_json", lambda answer: made.append(1) or write(answer))
     monkeypatch.setattr(direct, "time", times)
+    monkeypatch.setattr(stopwatch, "time", times)
     monkeypatch.setattr(shared, "time", SimpleNamespace(monotonic=lambda: 1.0))
+
+
+def test_time_for_which_the_worker_is_held_up_counts_against_no_client(running, monkeypatch):
+    slow_lists(monkeypatch, 10, 0.001)
+
+    async def check(site):
+        connection = await site.connect()
+        assert {(await connection.ask(BOX))[0] for _ in range(10)} == {200}
+
+    running(check)
+
+
+def test_each_request_of_a_batch_gets_its_own_answer_or_refusal(running, monkeypatch):
+    queries = "?history=cup", "?k=0", "?history=flood", "?unknown=1"
+
+    async def check(site):
+        free, crowd = hold(site, monkeypatch), [await site.connect() for _ in queries]
+        for each, query in zip(crowd, queries, strict=True):
+            each.send(request(BOX + query))
+        await queued(site, len(crowd))
+        free.set()
+        answers = [await each.answer() for each in crowd]
+        assert [(status, [item["id"] for item in answer.get("items", ())]) for status, _, answer in answers] == [
+            (200, ["flood"]),
+            (422, []),
+            (200, ["cup"]),
+            (422, []),
+        ]
+
+    running(check)
+
+
+def test_slow_lists_shorten_the_queue_and_count_against_their_client(running, monkeypatch):
+    slow_lists(monkeypatch, 0.1, 0.1)
 
     async def check(site):
         connection = await site.connect()

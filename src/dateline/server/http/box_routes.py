@@ -12,7 +12,7 @@ from dateline.recommend.request import ContextLabels, ListRequest, labels_in
 from dateline.records import Recommendation
 from dateline.server.http.answers import as_plain_json
 from dateline.server.http.clients import Client
-from dateline.server.http.direct import DirectRouter
+from dateline.server.http.direct import DirectRouter, Stages
 from dateline.server.http.schemas import FILTERS, Answer, BoxQuery, FrontQuery, NearQuery, query_openapi
 from dateline.server.http.service import Service
 from dateline.settings.experiments import CONTROL, Arm
@@ -34,28 +34,36 @@ _PARAMETERS = {
 _REPEATED = {"history", "exclude", "shown"}
 _HOST = re.compile(r"[\w-]+://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
 _Query = TypeVar("_Query", bound=BoxQuery)
+_Listing = tuple[Sequence[Recommendation], str, str | None, Arm, Place | None]
+"""The arguments of `Asked.answer`."""
 
 
 @router.direct("GET", "/v1/recommendations", response_model=Answer, openapi_extra=query_openapi(BoxQuery))
-def read_next(service: Service, client: Client, text: bytes) -> bytes:
+def read_next(service: Service, client: Client, text: bytes) -> Stages:
     """What to read next. With a `reader` and no history, their front page."""
     asked = Asked(service, client, parse_query(text, BoxQuery), "next")
-    return as_plain_json(next_list(asked) | asked.language.for_widget)
+    yield None
+    listing = next_list(asked)
+    yield None
+    yield as_plain_json(asked.answer(*listing) | asked.language.for_widget)
 
 
 @router.direct("GET", "/v1/near", response_model=Answer, openapi_extra=query_openapi(NearQuery, without=_NOT_FOR_NEAR))
-def near_you(service: Service, client: Client, text: bytes) -> bytes:
+def near_you(service: Service, client: Client, text: bytes) -> Stages:
     """The news of a place. With none given, the first that has any of: the story's, the CDN's guess, the site's."""
     asked = Asked(service, client, query := parse_query(text, NearQuery), "near")
-    return as_plain_json(near_list(service, asked, query) | asked.language.for_widget)
+    yield None
+    listing = near_list(service, asked, query)
+    yield None
+    yield as_plain_json(asked.answer(*listing) | asked.language.for_widget)
 
 
-def next_list(asked: "Asked") -> dict[str, Any]:
+def next_list(asked: "Asked") -> _Listing:
     source, place = next(asked.places(), ("", None))
-    return asked.answer(asked.list(asked.arm, place), source, place, asked.arm)
+    return asked.list(asked.arm, place), source, place, asked.arm, None
 
 
-def near_list(service: Service, asked: "Asked", query: NearQuery) -> dict[str, Any]:
+def near_list(service: Service, asked: "Asked", query: NearQuery) -> _Listing:
     lookups, arm, usual = asked.lookups, asked.arm, service.usual_arms["near"]
     shown = list(map(lookups.id_of, filter(None, query.shown)))
     for source, place in asked.places():
@@ -68,10 +76,10 @@ def near_list(service: Service, asked: "Asked", query: NearQuery) -> dict[str, A
         # Whether the box shows, and how long it is, must not depend on the arm.
         if items and asked.experiment and arm != usual and (own := asked.list(arm, place, repeats)):
             # Most read is of no place, and must not pass for local news.
-            return asked.answer(own[: len(items)], source, None if arm == CONTROL else place, arm)
+            return own[: len(items)], source, None if arm == CONTROL else place, arm, None
         if items or source == "reader":
-            return asked.answer(items, source, place, usual, None if items else asked.nearest(usual, place))
-    return asked.answer([], "", None, usual)
+            return items, source, place, usual, None if items else asked.nearest(usual, place)
+    return [], "", None, usual, None
 
 
 def context_label(text: str) -> str:

@@ -6,9 +6,10 @@ FastAPI's way to a route takes longer than a recommendation does, and so would a
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from types import GeneratorType
+from typing import Any, NamedTuple, Protocol, cast
 
 from fastapi import APIRouter, Request, Response
 from starlette.exceptions import HTTPException
@@ -18,6 +19,7 @@ from dateline.server.http.answers import JSON, Header, answer_to, refusal
 from dateline.server.http.clients import Client
 from dateline.server.http.metrics import Meter
 from dateline.server.http.service import Service, client_of, service_of
+from dateline.server.http.stopwatch import Stopwatch
 
 
 class Deferred(NamedTuple):
@@ -28,14 +30,16 @@ class Deferred(NamedTuple):
 
 
 Reply = bytes | Deferred | Awaitable["Reply"]
-Handler = Callable[[Service, Client, bytes], Reply]
+Stages = Generator[bytes | None, None, None]
+"""It yields None after each stage of its work, and the answer after the last."""
+Handler = Callable[[Service, Client, bytes], Reply | Stages]
 """From a GET's query or a POST's body to the JSON of the answer."""
 
 BUSY = refusal(503, "the server is too busy, and nothing is stored; try again shortly", {"retry-after": "1"})
 _LONGEST_WAIT_SECONDS = 0.1
 """The processor time that the requests in the queue may need. It outlasts a pause, and a reader hardly notices it."""
 _SHORTEST_QUEUE, _LONGEST_QUEUE = 32, 2_000
-_SLICE_SECONDS = 0.001
+_BATCH_SECONDS, _LARGEST_BATCH = 0.002, 16
 _SMOOTHING, _OUTLIER = 1 / 64, 10
 """Of the mean time of a request. One that had to load something counts as only so many times the mean."""
 
@@ -60,7 +64,9 @@ class DirectRouter(APIRouter):
         def add(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
                 given = request.scope["query_string"] if method == "GET" else await request.body()
-                answer = await _settled(handler(service_of(request), client_of(request), given))
+                *_, reply = _stages(handler, service_of(request), client_of(request), given)
+                assert reply is not None
+                answer = await _settled(reply)
                 return Response(answer, media_type=JSON.media_type)
 
             endpoint.__name__, endpoint.__doc__ = handler.__name__, handler.__doc__
@@ -82,8 +88,14 @@ class Exchange(Protocol):
         """Bytes are the JSON of a success."""
 
 
+_Waiting = tuple[Exchange, Client, float, float]
+"""With when it came, and when the last edit before it was stored."""
+
+
 class RequestQueue:
-    """First come, first served, a millisecond at a time, so that new requests are read, and refused, in between.
+    """First come, first served, a small batch at a time, so that new requests are read, and refused, in between.
+
+    A batch goes through each stage together, which keeps that stage's code in the processor's caches.
 
     Its length is limited by the work that it holds, and not by the age of a request, since a worker that has been held
     up is not overloaded.
@@ -93,9 +105,9 @@ class RequestQueue:
         routes = [route for router in routers if isinstance(router, DirectRouter) for route in router.direct_routes]
         self.routes = {(route.method.encode(), route.path.encode()): route for route in routes}
         self._service, self._meter = service, meter
-        self._waiting: deque[tuple[Exchange, Client, float, float]] = deque()
-        """With when each came, and when the last edit before it was stored."""
+        self._waiting: deque[_Waiting] = deque()
         self._seconds_each, self._room = _LONGEST_WAIT_SECONDS / _LONGEST_QUEUE, float(_LONGEST_QUEUE)
+        self._stopwatch = Stopwatch()
         self._tasks: set[asyncio.Task[None]] = set()
 
     def sheds(self, share: float = 1.0) -> bool:
@@ -122,34 +134,46 @@ class RequestQueue:
 
     def _serve(self) -> None:
         """While any request waits, one call of this is due."""
-        service, waiting, until = self._service, self._waiting, time.perf_counter() + _SLICE_SECONDS
-        clock = time.thread_time()
-        while waiting:
-            exchange, client, began, edited_at = waiting[0]
-            if service.follower.is_behind(edited_at):
-                self._start(self._serve_when_level(edited_at))
-                return
-            self._answer(exchange, client, began)
-            waiting.popleft()
-            seconds = -clock + (clock := time.thread_time())
+        service, waiting = self._service, self._waiting
+        size = min(1 + int(_BATCH_SECONDS / self._seconds_each), _LARGEST_BATCH, len(waiting))
+        if service.follower.is_behind(edited_at := waiting[size - 1][-1]):
+            self._start(self._serve_when_level(edited_at))
+            return
+        batch = [waiting.popleft() for _ in range(size)]
+        if waiting:
+            asyncio.get_running_loop().call_soon(self._serve)
+        for (_, client, _, _), seconds in zip(batch, self._work_through(batch), strict=True):
             limits.charge(service, client, seconds)
             self._seconds_each += _SMOOTHING * (min(seconds, _OUTLIER * self._seconds_each) - self._seconds_each)
-            if waiting and time.perf_counter() > until:
-                asyncio.get_running_loop().call_soon(self._serve)
-                break
         self._room = min(max(_LONGEST_WAIT_SECONDS / self._seconds_each, _SHORTEST_QUEUE), _LONGEST_QUEUE)
 
     async def _serve_when_level(self, edited_at: float) -> None:
         await self._service.follower.level(edited_at, seconds=limits.LONGEST_WAIT_FOR_EDITS)
         self._serve()
 
-    def _answer(self, exchange: Exchange, client: Client, began: float) -> None:
-        route = exchange.route
-        try:
-            answer = route.handler(self._service, client, exchange.query if route.method == "GET" else exchange.body)
-        except Exception as error:
-            self._respond(exchange, _failure(route, client, error), began)
-            return
+    def _work_through(self, batch: Sequence[_Waiting]) -> list[float]:
+        """Returns each request's processor time."""
+        service, spent, now = self._service, [0.0] * len(batch), self._stopwatch.start()
+        unfinished = [
+            (n, _stages(each.route.handler, service, client, each.query if each.route.method == "GET" else each.body))
+            for n, (each, client, _, _) in enumerate(batch)
+        ]
+        for n, stages in unfinished:
+            exchange, client, began, _ = batch[n]
+            try:
+                answer = next(stages)
+            except Exception as error:
+                self._respond(exchange, _failure(exchange.route, client, error), began)
+            else:
+                if answer is None:
+                    unfinished.append((n, stages))
+                else:
+                    self._answer(exchange, client, answer, began)
+            spent[n] += -now + (now := time.perf_counter())
+        share = self._stopwatch.share(sum(spent))
+        return [share * seconds for seconds in spent]
+
+    def _answer(self, exchange: Exchange, client: Client, answer: Reply, began: float) -> None:
         if isinstance(answer, bytes):
             self._respond(exchange, answer, began)
         elif isinstance(answer, Deferred):
@@ -178,6 +202,12 @@ class RequestQueue:
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
+
+
+def _stages(handler: Handler, service: Service, client: Client, given: bytes) -> Iterator[Reply | None]:
+    """Any handler's work as `Stages`."""
+    reply = handler(service, client, given)
+    yield from reply if isinstance(reply, GeneratorType) else (cast(Reply, reply),)
 
 
 async def _settled(reply: Reply) -> bytes:

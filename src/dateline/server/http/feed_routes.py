@@ -80,7 +80,7 @@ def sections_of(service: Service, client: Client, name: ListName, query: BoxQuer
     if isinstance(query, FrontQuery):
         return Front(service, client, query).fill()
     asked = Asked(service, client, query, "near" if name == "near" else "next", in_visit=False)
-    answer = near_list(service, asked, query) if isinstance(query, NearQuery) else next_list(asked)
+    answer = asked.answer(*(near_list(service, asked, query) if isinstance(query, NearQuery) else next_list(asked)))
     place, heading = name == "near" and answer["place"], asked.language.heading
     return [{"heading": heading("around", place["name"]) if place else heading(name)} | answer]
 
