@@ -125,7 +125,7 @@ def served_day(arguments):
             _fill(server, day, texts, Path(scratch))
         try:
             server.start(seconds=3_600)
-            eventually(lambda: server.stats()["models"], 3_600)
+            eventually(lambda: "Surveyed" in server.log and server.stats()["models"], 3_600)  # the trainer has ended
             yield Day(server, coming.head(_COMING))
         finally:
             server.stop()

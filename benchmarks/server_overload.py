@@ -3,9 +3,9 @@
     python benchmarks/server_overload.py READS.parquet ARTICLES.jsonl
 
 The site and the requests are those of served_day.py. Each page view asks for both boxes, and reports a read, a box and
-an engaged time. Capacity is the rate at which wrk gets that mixture answered. A request is sent when it is due, on a
-new connection if none is idle, and so is a health check ten times a second. Afterwards every read that was acknowledged
-is looked for in the store, which must hold no refused one.
+an engaged time. Capacity is the best rate at which wrk gets that mixture answered. A request is sent when it is due,
+on a new connection if none is idle, and so is a health check ten times a second. Afterwards every read that was
+acknowledged is looked for in the store, which must hold no refused one.
 """
 
 import http.client
@@ -98,7 +98,8 @@ def main():
     arguments = parser.parse_args()
     with served_day(arguments) as day:
         server = day.server
-        capacity = np.median([wrk(server.process, server.port, mixture(day), 3, 256).rate for _ in range(3)])
+        # Too few connections leave it waiting for commits, and with too many it spends its time on refusals.
+        capacity = max(wrk(server.process, server.port, mixture(day), 3, each).rate for each in (96, 144, 192, 256))
         server.learned()
         print(f"capacity: {capacity:,.0f} requests a second", flush=True)
         for times in arguments.times:

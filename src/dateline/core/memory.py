@@ -13,10 +13,13 @@ _UNCHANGED = re.compile(
 """Mapped files that cannot be written, and whose pages are all as they are on disk."""
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 """The options of glibc's `mallopt`."""
+_YOUNG_OBJECTS = 10_000
+"""More than a batch of requests holds at once, and few enough to search for cycles in a millisecond."""
 
 
 def economise() -> None:
-    """Keep large arrays out of the heap, where a table's unused rows would take memory and a freed one leave a hole."""
+    """Keep large arrays out of the heap, where unused rows would take memory and a freed array leave a hole."""
+    gc.set_threshold(_YOUNG_OBJECTS)
     with suppress(OSError, AttributeError, TypeError):
         for option, value in ((_MMAP_THRESHOLD, 2**21), (_TRIM_THRESHOLD, 2**23), (_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)

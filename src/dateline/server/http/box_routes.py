@@ -130,6 +130,8 @@ class Asked:
         self._page, self._language = lookups.page(history[-1] if history else "", query.page, query.page_language)
         self.language, anonymous = in_language(self._language), client.objects or not in_visit
         self._session = _NO_VISIT if anonymous else alias(query.session) if query.session else None
+        # A list for a visit is of no use to another.
+        self._lists = {} if query.session and not anonymous else service.current_lists()
         self.experiment = site.running.get(box) if in_visit else None
         session, view = (None, None) if anonymous else (query.session, query.view)
         self.arm = service.arm(box, session, query.serendipity, view)
@@ -170,9 +172,8 @@ class Asked:
             own_site=narrowed.own_site,
             session=_NO_VISIT if is_control else self._session,
         )
-        lists = self._service.current_lists()
-        if (items := lists.get(request)) is None:
-            items = lists[request] = self._site.engine.answer(request)
+        if (items := self._lists.get(request)) is None:
+            items = self._lists[request] = self._site.engine.answer(request)
         return items
 
     def nearest(self, arm: Arm, place: str | None, without: Sequence[str] = ()) -> Place | None:
