@@ -50,3 +50,16 @@ def test_an_edited_article_loses_its_old_words():
 )
 def test_forms_of_a_word_share_a_stem(language, one, other):
     assert stems(one, language) == stems(other, language) != []
+
+
+def test_a_loaded_index_takes_a_new_article_without_being_copied():
+    corpus = Corpus()
+    for row in range(40):
+        corpus.put(row, "", f"river word{row}")
+    saved, loaded = Keywords(corpus), Keywords(corpus)
+    saved.publish(list(range(40)))
+    loaded.load(saved.state())
+    weights = loaded.index().weights
+    corpus.put(40, "", "river word7")
+    loaded.publish([40])
+    assert (loaded.nearest(40, 1, depth=50)[0].tolist(), loaded.index().weights is weights) == ([7], True)

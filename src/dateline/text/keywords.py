@@ -14,6 +14,8 @@ from dateline.text.keyword_index import SEARCHED, KeywordIndex, cosines, nearest
 WIDTH = 128
 _NO_ROOM = np.zeros(0, np.float32)
 _TITLE_WEIGHT = 3
+_SPARE = 16
+"""A saved index has room for one more entry in so many."""
 _FEW_ARTICLES = 200
 _GROWTH_BETWEEN_REWEIGHINGS = 1.5
 
@@ -51,10 +53,11 @@ class Keywords:
         return rows
 
     def state(self) -> State:
-        """The index, and its size when all was last weighed."""
-        size = self._size
-        by_entry = [self._row[:size], self._terms[:size], self._weights[:size], self._older[:size]]
+        """The index has room to spare, so that the first articles after loading do not copy all the others."""
+        size, arrays = self._size, (self._row, self._terms, self._weights, self._older)
+        by_entry = [np.concatenate([each[:size], np.zeros_like(each[: size // _SPARE])]) for each in arrays]
         return {
+            "size": size,
             "entries": self._entry,
             "by entry": by_entry,
             "newest": self._newest,
@@ -65,7 +68,7 @@ class Keywords:
         """Undo `state`."""
         self._row, self._terms, self._weights, self._older = state["by entry"]
         self._entry, self._newest = state["entries"], state["newest"]
-        self._size, self._size_when_weighed = len(self._row), state["weighed"]
+        self._size, self._size_when_weighed = state.get("size", len(self._row)), state["weighed"]
 
     def fit(self, size: int) -> None:
         """Make room for this many articles."""
