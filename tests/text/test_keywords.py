@@ -29,6 +29,8 @@ def test_similarity_is_the_cosine_of_tf_idf(bodies):
     terms = corpus.terms(bodies[0])
     shares = corpus.idf(terms) / corpus.idf(terms).sum()
     assert keywords.holding(terms, rows) == pytest.approx((counts[:, terms] > 0) @ shares, abs=1e-4)
+    in_group = np.minimum(1.5 * (counts[:2] > 0).sum(axis=0) / ((counts > 0).sum(axis=0) + 0.5), 1)
+    assert keywords.peculiarity([0, 1], 3, rows) == pytest.approx(vectors @ in_group, abs=1e-4)
 
 
 def test_an_edited_article_loses_its_old_words():

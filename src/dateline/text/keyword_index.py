@@ -59,6 +59,28 @@ def cosines(index: KeywordIndex, sources: Rows, fade: float, rows: Rows, width: 
 
 
 @kernel
+def overlaps(index: KeywordIndex, wanted: Rows, values: Floats, rows: Rows, width: int, weighed: bool) -> Floats:
+    """For each article, the sum of the `values` of the `wanted` among its `width` heaviest terms, perhaps by weight.
+
+    The values of a term that is wanted several times add up, to at most 1.
+    """
+    entries, _, terms, weights, _, _, sums = index
+    out, width = np.empty(len(rows), np.float32), min(width, terms.shape[1])
+    for n in range(len(wanted)):
+        sums[wanted[n]] = min(sums[wanted[n]] + values[n], 1)
+    for at in range(len(rows)):
+        entry, total = np.uint32(entries[np.uint32(rows[at])]), np.float32(0)
+        for n in range(width):
+            if weights[entry, n] == 0:
+                break
+            total += (weights[entry, n] if weighed else np.float32(1)) * sums[np.uint32(terms[entry, n])]
+        out[at] = total
+    for term in wanted:
+        sums[term] = 0
+    return out
+
+
+@kernel
 def nearest(index: KeywordIndex, row: int, count: int, depth: int, before: int) -> tuple[Rows, Floats]:
     """The `count` closest other articles and their cosines, among the `depth` latest to have each of its terms.
 

@@ -9,7 +9,7 @@ from dateline.core.arrays import Floats, Rows, grown
 from dateline.core.checkpoint import State
 from dateline.core.top_k import top
 from dateline.text.corpus import Corpus
-from dateline.text.keyword_index import SEARCHED, KeywordIndex, cosines, nearest
+from dateline.text.keyword_index import SEARCHED, KeywordIndex, cosines, nearest, overlaps
 
 WIDTH = 128
 _NO_ROOM = np.zeros(0, np.float32)
@@ -119,8 +119,15 @@ class Keywords:
 
     def holding(self, terms: Rows, rows: Rows) -> Floats:
         """For each article, the share of `terms`, by idf, that is among its keywords."""
-        shares, entries, idf = np.zeros(len(rows), np.float32), self._entry.take(rows), self.corpus.idf(terms)
-        for term, share in zip(terms.tolist(), (idf / idf.sum()).tolist(), strict=True):
-            at, n = np.divmod((self._terms[entries, :SEARCHED] == term).ravel().nonzero()[0], SEARCHED)
-            shares[at[self._weights[entries[at], n] > 0]] += share
-        return shares
+        idf, indexed = self.corpus.idf(terms), terms < len(self._newest)  # the corpus may be ahead of the index
+        return overlaps(self.index(), terms[indexed], idf[indexed] / idf.sum(), rows, SEARCHED, False)
+
+    def peculiarity(self, sources: Sequence[int], among: int, rows: Rows) -> Floats:
+        """How far each article's keywords are peculiar to a group of `among` articles, of which `sources` are a sample.
+
+        Each keyword's weight is multiplied by the share of the articles with that word that are in the group.
+        """
+        entries = self._entry.take(np.array(sources, np.int32))
+        terms = self._terms[entries][self._weights[entries] > 0]
+        each = np.float32(among / max(len(sources), 1) / (len(self.corpus.bags) + 1))
+        return overlaps(self.index(), terms, each * np.exp(self.corpus.idf(terms)), rows, WIDTH, True)

@@ -22,9 +22,11 @@ PRIOR = {
     "size of the places of the like": 0.0,
     "places named": -0.3,
     "words": 0.5,
+    "peculiar words": 0.0,
     "name": 1.0,
     "topics": 0.3,
     "tagged there": 0.0,
+    **{f"tagged {relation}": 0.0 for relation in RELATIONS[1:]},
     "population": 0.0,
     "constant": -7.0,
 }
@@ -33,6 +35,7 @@ PRIOR = {
 _COLUMN = {name: n for n, name in enumerate(PRIOR)}
 _NAMES, _LIKE_TAGGED, _LIKE_NAMING = (_COLUMN[f"{kind} there"] for kind in ("names", "like tagged", "like naming"))
 _CLOSEST_THERE, _CLOSEST, _SIZES, _PLACES_NAMED = range(_COLUMN["closest tagged there"], _COLUMN["words"])
+_TAGGED_AROUND = slice(_COLUMN["tagged there"] + 1, _COLUMN["population"])
 
 _NEIGHBOURS, _DEPTH = 24, 200
 _MOST_DESCRIBING = 100
@@ -85,14 +88,21 @@ class PlaceFeatures:
         _measure(*links, neighbours.entry, neighbours.rows, neighbours.cosines, relations, rows, hidden, out)
 
         tagged = tags.tagged.get(number, {})
-        latest = islice(reversed(tagged or tags.mentioning.get(number, {})), _MOST_DESCRIBING)
-        describing = [row for row in latest if row != hidden]
+        own = tagged or tags.mentioning.get(number, {})
+        describing = [row for row in islice(reversed(own), _MOST_DESCRIBING) if row != hidden]
         out[_COLUMN["words"]] = np.log1p(50 * self._keywords.similarity(describing, 1.0, rows))
+        peculiarity = self._keywords.peculiarity(describing, len(own) - (hidden in own), rows)
+        out[_COLUMN["peculiar words"]] = np.log1p(20 * peculiarity)
         out[_COLUMN["name"]] = (
             3 * self._keywords.holding(self._corpus.terms(locality.name.partition(",")[0]), rows) ** 2
         )
         out[_COLUMN["topics"]] = np.log1p(20 * np.maximum(topics, 0))
         out[_COLUMN["tagged there"]] = np.log1p(len(tagged) - (hidden in tagged)) / 2
+        # To name a region says much of a town that has the region's news to itself, and little of one among many.
+        around = tags.sizes[: len(relations)].astype(np.float32) @ relations[: len(tags.sizes)]
+        if hidden >= 0:
+            around -= relations[tags.places[slice(*tags.spans[hidden, :2])]].sum(axis=0)
+        out[_TAGGED_AROUND] = np.log1p(np.maximum(around[1:, None], 0)) / 2 - 1.5
         out[_COLUMN["population"]] = np.log10(1000 + (locality.place.population if locality.place else 0)) - 4.5
         out[_COLUMN["constant"]] = 1
         return out
