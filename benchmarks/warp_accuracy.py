@@ -31,7 +31,7 @@ def main():
     for name, gains in peers.items():
         print(f"{name}: {gains.mean():.4f}")
 
-    paper = WarpSettings(recipe="paper", learning_rate=0.03, epochs=4)
+    paper = WarpSettings(recipe="paper", learning_rate=0.03, regularisation=0.03, max_norm=1.2, epochs=4)
     for model, settings in [*((model, WarpSettings()) for model in MODELS), ("whole-t", paper)]:
         gains = precision(windows, [embedding_lists(window, model, settings, seed=0) for window in windows])
         print(f"{model}, {settings.recipe}: {gains.mean():.4f}")

@@ -5,6 +5,7 @@
 The file has `time`, `session` and `article`. LightFM gets whole-t's inputs: each cut of a trajectory is a user whose
 features are the articles before the cut, and whose interactions are those after it. It is run in two ways. `weighted`
 is given every pair, with recency as its sample weight. `sampled` is given the pairs that Dateline's own sampler picks.
+Unless it is `whole`, it sees only the last reads before a cut and the first after it, as whole-t's training does.
 """
 
 import argparse
@@ -18,13 +19,14 @@ from lightfm import LightFM
 from scipy import sparse
 
 from dateline.evaluation.windows_split import numbered, split
-from dateline.papers.warp.samples import Samples, pick
+from dateline.papers.warp.samples import LONGEST_PAST, MOST_POSITIVES, Samples, pick
 
 GRID = {
     "learning_rate": (0.01, 0.025, 0.05, 0.1),
     "max_sampled": (30, 100, 300),
     "no_components": (16, 32, 64),
-    "recency": (5, 20, 60),
+    "recency": (5, 10, 20, 60),
+    "whole": (False, True),
     "alpha": (0, 1e-5),
     "epochs": (0.5, 1, 2, 4),
 }
@@ -39,11 +41,14 @@ class Peer:
     no_components: int = 32
     recency: float = 20
     alpha: float = 0
+    whole: bool = False
 
     def train(self, trajectories, seed=0, threads=1, clock=time.perf_counter):
         """A scorer, and the seconds that `LightFM.fit` took. Building its matrices is left out of them."""
         samples = Samples.of(trajectories, known=np.zeros(0, np.int32))
         starts, cuts, stops = samples.spans.T
+        if not self.whole:
+            starts, stops = np.maximum(starts, cuts - LONGEST_PAST), np.minimum(stops, cuts + MOST_POSITIVES)
         chances, random = samples.chances(self.recency), np.random.default_rng(seed)
         if self.sampled:
             picked = pick(chances, round(self.epochs * len(samples)), random)

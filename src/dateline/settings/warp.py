@@ -14,17 +14,17 @@ class WarpSettings(Checked):
     """With "paper", Algorithm 1 exactly, which has no use for `max_draws` and `recency`."""
     dimensions: Annotated[int, Range(1, 1024)] = 32
     """k, the size of the space that readers and articles share."""
-    learning_rate: Annotated[float, Range(1e-9, 1e38)] = 0.3
+    learning_rate: Annotated[float, Range(1e-9, 1e38)] = 0.4
     """γ at the first step. It falls in a straight line to zero at the last."""
-    regularisation: Annotated[float, Range(0, 1e3)] = 0.03
+    regularisation: Annotated[float, Range(0, 1e3)] = 0.1
     """ν, the weight of the squared norms."""
-    max_norm: Annotated[float, Range(1e-9, 1e38)] = 1.2
+    max_norm: Annotated[float, Range(1e-9, 1e38)] = 1.4
     """The radius of the ball that every column is projected into."""
     epochs: Annotated[float, Range(1e-3, 1e4)] = 2.0
     """The stop criterion: steps, as a multiple of the number of samples."""
     max_draws: Annotated[int, Range(1, 1e9)] = 100
     """The most negatives drawn in search of one that violates the margin."""
-    recency: Annotated[float, Range(0, 1e6)] = 20.0
+    recency: Annotated[float, Range(0, 1e6)] = 10.0
     """The newest sample is picked (1 + recency)² times as often as the oldest with as many positives."""
     search: bool = False
     """Whether each training starts with the paper's grid search."""

@@ -37,7 +37,7 @@ def twin(name, W, A, samples, rates, step, state):
     def draw(count):
         nonlocal state
         state = (state * 6364136223846793005 + 1442695040888963407) % 2**64
-        return (state >> 32) * count >> 32
+        return int((state >> 11) / 2**53 * count)
 
     def move(M, squares, columns, gradient, L, rate):
         squares[columns] += L**2
@@ -46,8 +46,8 @@ def twin(name, W, A, samples, rates, step, state):
         M[:, columns] /= np.maximum(1, np.linalg.norm(M[:, columns], axis=0) / step.max_norm)
 
     for (start, cut, stop), rate in zip(samples.spans, rates, strict=True):
-        r = encode(name, samples.reads[start:cut], A.shape[1])
-        read = int(cut) + draw(int(stop - cut))
+        r = encode(name, samples.reads[start:cut][-step.memory :], A.shape[1])
+        read = int(cut) + draw(int(stop - cut if step.exact else min(stop - cut, 5)))
         a, session, reader = samples.reads[read], samples.reads[start:stop], W @ r
         articles = A.shape[1] if step.exact else int(samples.alive[read])
         negatives = articles - 1 - len(session) if step.exact else articles
@@ -68,7 +68,7 @@ def twin(name, W, A, samples, rates, step, state):
     k=st.sampled_from([1, 5, 32, 43]),
     max_draws=st.sampled_from([1, 4, 1000]),
     max_norm=st.sampled_from([0.7, 50]),
-    seed=st.integers(0, 2**64 - 1),
+    seed=st.integers(0, 2**63 - 1),
     exact=st.booleans(),
 )
 def test_the_kernel_equals_its_twin(name, trajectories, k, max_draws, max_norm, seed, exact):
@@ -76,13 +76,14 @@ def test_the_kernel_equals_its_twin(name, trajectories, k, max_draws, max_norm, 
     n, random = len(samples.rows), np.random.default_rng(seed)
     W, A = (random.normal(0, k**-0.5, (size, k)).astype(np.float32) for size in (encoder.blocks * n + 1, n))
     rates = np.linspace(0.3, 0.1, len(samples), dtype=np.float32) / (10 if exact else 1)
-    step = Step(encoder.memory, n * encoder.ordered, max_draws, np.float32(0.05), np.float32(max_norm), exact)
+    memory = encoder.memory if exact else min(encoder.memory, 3)
+    step = Step(memory, n * encoder.ordered, max_draws, np.float32(0.05), np.float32(max_norm), exact)
     expected_W, expected_A = W.T.astype(float), A.T.astype(float)
     twin(name, expected_W, expected_A, samples, rates, step, seed)
 
     squares = np.ones(len(W), np.float32), np.ones(n, np.float32)
     harmonic = np.append(0, np.cumsum(1 / np.arange(1, n + 1))).astype(np.float32)
-    descend(W, A, *squares, samples.reads, samples.alive, samples.spans, rates, harmonic, step, np.uint64(seed))
+    descend(W, A, *squares, samples.reads, samples.alive, samples.spans, rates, harmonic, step, np.array([seed]))
 
     np.testing.assert_allclose(W.T, expected_W, atol=1e-4)
     np.testing.assert_allclose(A.T, expected_A, atol=1e-4)

@@ -156,7 +156,7 @@ def test_an_unknown_model_or_a_bad_setting_is_refused():
 
 def test_the_search_passes_over_settings_that_fail_or_diverge():
     poor = replace(DEFAULTS, dimensions=1)
-    grid = {"dimensions": [1, 32], "learning_rate": [1e30, 1e-9, 0.3]}
+    grid = {"dimensions": [1, 32], "learning_rate": [1e30, 1e-9, DEFAULTS.learning_rate]}
     assert grid_search("whole-t", logged(loyal(1_000)), poor, seed=0, grid=grid) == DEFAULTS
 
 

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numba.extending import register_jitable
 
-from dateline.core.arrays import Floats, Rows, kernel
+from dateline.core.arrays import Floats, Longs, Rows, kernel
+from dateline.core.draws import uniform
+from dateline.papers.warp.samples import MOST_POSITIVES
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -31,7 +33,7 @@ class Step(NamedTuple):
     regularisation: np.float32
     max_norm: np.float32
     exact: bool = False
-    """Algorithm 1 as printed: no origin, every article a negative, equation 13 whole, and plain descent."""
+    """Algorithm 1 as printed: no origin, any later read a positive, equation 13 whole, and plain descent."""
 
 
 @kernel
@@ -46,17 +48,17 @@ def descend(
     rates: Floats,
     harmonic: Floats,
     step: Step,
-    state: np.uint64,
+    random: Longs,
 ) -> None:
     """Take a step on each sample of `spans`, at its rate, changing W, A and their sums of squares in place.
 
-    The last row of W is the origin. `reads`, `alive` and `spans` are as in `Samples`; `state` seeds the draws.
+    The last row of W is the origin. `reads`, `alive` and `spans` are as in `Samples`.
     """
     origin, k = len(W) - 1, A.shape[1]
     reader, gap = np.empty(k, np.float32), np.empty(k, np.float32)
     for sample in range(len(spans)):
         start, cut, stop = spans[sample, 0], spans[sample, 1], spans[sample, 2]
-        state, ahead = _draw(state, stop - cut)
+        ahead = _draw(random, stop - cut if step.exact else min(stop - cut, MOST_POSITIVES))
         positive, articles = reads[cut + ahead], len(A) if step.exact else alive[cut + ahead]
         negatives = articles - 1 - (stop - start) if step.exact else articles
 
@@ -72,10 +74,8 @@ def descend(
         negative, draws, most = -1, 0, negatives if step.exact else min(step.max_draws, articles)
         while negative < 0 and draws < most:
             # A block's products do not wait for one another. The first that violates is the one that a loop would find.
-            state, one = _draw(state, articles)
-            state, two = _draw(state, articles)
-            state, three = _draw(state, articles)
-            state, four = _draw(state, articles)
+            one, two = _draw(random, articles), _draw(random, articles)
+            three, four = _draw(random, articles), _draw(random, articles)
             block, scores = (one, two, three, four), _utilities(reader, A, one, two, three, four)
             if not step.exact and max(max(scores[0], scores[1]), max(scores[2], scores[3])) <= margin:
                 draws += len(block)
@@ -150,7 +150,5 @@ def _holds(reads: Rows, start: int, stop: int, article: int) -> bool:
 
 
 @_inlined
-def _draw(state: np.uint64, count: int) -> tuple[np.uint64, int]:
-    """The next state of Knuth's 64-bit congruential generator, and from its high half a number below `count`."""
-    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return state, int(np.int64((state >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
+def _draw(random: Longs, count: int) -> int:
+    return int(uniform(random) * count)

@@ -2,7 +2,8 @@
 
 The paper draws each sample independently and with the same chance. In the tuned recipe a sample's chance grows with the
 square of its number of positives, up to five, and with `recency`, and a round deals the samples out in proportion to
-those chances. There a negative comes only from the articles that had been read by the time of the positive.
+those chances. There a step sees only the last three reads of the past and the first five of the future, and a negative
+comes only from the articles that had been read by the time of the positive.
 """
 
 from dataclasses import dataclass, replace
@@ -17,8 +18,10 @@ from dateline.papers.warp.encoders import LONGEST_TRAJECTORY
 from dateline.papers.warp.trajectories import Trajectories
 
 _BLUR, _LEVELS, _MOST_LEVELS = 2.0, 4, 128
-_MOST_POSITIVES = 5
+MOST_POSITIVES = 5
 """P@5 counts no more, and without a cap a crawler would outweigh all other readers."""
+LONGEST_PAST = 3
+"""Older reads say little of what comes next, and a step would teach them as much as the last."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,8 +44,7 @@ class Samples:
         """Cut the trajectories. The rows in `known` take the first columns, and count as alive from the start."""
         rows, columns, alive = _number(np.concatenate((known, trajectories.rows)))
         order, bounds = trajectories.by_session()
-        spans = _cut(bounds, LONGEST_TRAJECTORY)
-        ages = 1 - (order.take(spans[:, 1]) + 1) / len(order)
+        spans, ages = _cut(order, bounds, LONGEST_TRAJECTORY)
         return cls(rows, columns[len(known) :].take(order), alive[len(known) :].take(order), spans, ages)
 
     def __len__(self) -> int:
@@ -55,10 +57,7 @@ class Samples:
 
     def chances(self, recency: float) -> Doubles:
         """The probability of picking each sample: more for a recent one, and for one with more positives."""
-        positives = np.minimum(self.spans[:, 2] - self.spans[:, 1], _MOST_POSITIVES)
-        weights = positives**2 / (1 + recency * self.ages) ** 2
-        chances: Doubles = weights / weights.sum()
-        return chances
+        return _chances(self.spans, self.ages, float(recency))
 
 
 def pick(chances: Doubles, count: int, random: np.random.Generator) -> Rows:
@@ -67,6 +66,17 @@ def pick(chances: Doubles, count: int, random: np.random.Generator) -> Rows:
     The likelier ones tend to come later, so that descent ends on the latest news and the keenest readers.
     """
     return _deal(chances, count, seeded(random.integers(2**63).item()))
+
+
+@kernel
+def _chances(spans: Rows, ages: Doubles, recency: float) -> Doubles:
+    chances, total = np.empty(len(ages)), 0.0
+    for n in range(len(ages)):
+        chances[n] = (min(spans[n, 2] - spans[n, 1], MOST_POSITIVES) / (1 + recency * ages[n])) ** 2
+        total += chances[n]
+    for n in range(len(ages)):
+        chances[n] /= total
+    return chances
 
 
 @kernel
@@ -107,12 +117,13 @@ def _number(read_rows: Rows) -> tuple[Rows, Rows, Rows]:
 
 
 @kernel
-def _cut(bounds: NDArray[np.intp], longest: int) -> Rows:
-    spans, count = np.empty((bounds[-1], 3), np.int32), 0
+def _cut(order: NDArray[np.intp], bounds: NDArray[np.intp], longest: int) -> tuple[Rows, Doubles]:
+    spans, ages, count = np.empty((len(order), 3), np.int32), np.empty(len(order)), 0
     for session in range(len(bounds) - 1):
         stop = bounds[session + 1]
         start = max(bounds[session], stop - longest)
         for cut in range(start + 1, stop):
             spans[count, 0], spans[count, 1], spans[count, 2] = start, cut, stop
+            ages[count] = 1 - (order[cut] + 1) / len(order)
             count += 1
-    return spans[:count]
+    return spans[:count], ages[:count]

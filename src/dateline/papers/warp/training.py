@@ -6,13 +6,13 @@ from math import ceil
 
 import numpy as np
 
-from dateline.core.arrays import Floats, Rows
+from dateline.core.arrays import Longs, Rows
 from dateline.core.progress import Progress, silent
 from dateline.errors import TrainingError
 from dateline.papers.warp.encoders import encoder_of
 from dateline.papers.warp.kernel import Step, descend
 from dateline.papers.warp.metric_map import MetricMap
-from dateline.papers.warp.samples import Samples, pick
+from dateline.papers.warp.samples import LONGEST_PAST, Samples, pick
 from dateline.papers.warp.trajectories import Trajectories
 from dateline.settings import WarpSettings
 
@@ -27,16 +27,16 @@ def fit(name: str, trajectories: Trajectories, settings: WarpSettings, seed: int
     if not len(samples):
         raise TrainingError(f"{name} has nothing to learn from: no recent session has two reads; observe more reads")
 
-    exact = settings.recipe == "paper"
-
-    def gaussian(*shape: int) -> Floats:
-        columns = random.standard_normal((*shape, settings.dimensions), np.float32)
-        norms = np.sqrt(np.einsum("...k,...k", columns, columns))[..., None]
-        columns /= np.maximum(settings.dimensions**0.5, 0 if exact else norms / settings.max_norm)
-        return columns
-
-    n = len(samples.rows)
-    start = MetricMap(name, samples.rows, origin=gaussian() * (not exact), W=gaussian(encoder.blocks, n), A=gaussian(n))
+    n, k = len(samples.rows), settings.dimensions
+    W, origin = np.zeros((encoder.blocks, n, k), np.float32), np.zeros(k, np.float32)
+    if settings.recipe == "paper":
+        W, A = (random.standard_normal(shape, np.float32) / np.float32(k**0.5) for shape in (W.shape, (n, k)))
+    else:
+        # Random articles suffice, and a read that teaches nothing then moves no reader. They start inside the ball.
+        A = random.random((n, k), np.float32)
+        A -= 0.5
+        A *= 2 * min(3**0.5, settings.max_norm) / k**0.5
+    start = MetricMap(name, samples.rows, origin, W, A)
     return _learn(start, 0, samples, settings, random, progress)
 
 
@@ -67,10 +67,11 @@ def _learn(
     W_squares = np.append(np.tile(A_squares, encoder.blocks), np.float32(np.inf) if exact else A_squares[0])
     harmonic = np.append(0, np.cumsum(1 / np.arange(1, n + 1))).astype(np.float32)  # equation 12
     penalty, radius = np.float32(settings.regularisation), np.float32(settings.max_norm)
-    step = Step(encoder.memory, n * encoder.ordered, settings.max_draws, penalty, radius, exact)
+    memory = encoder.memory if exact else min(encoder.memory, LONGEST_PAST)
+    step = Step(memory, n * encoder.ordered, settings.max_draws, penalty, radius, exact)
     steps, chances = ceil(settings.epochs * len(samples)), samples.chances(settings.recency)
 
-    def run(picked: Rows, done: int, state: np.uint64) -> None:
+    def run(picked: Rows, done: int, state: Longs) -> None:
         # Threads share W and A without locks. Each takes every so-many-th step, so the rate falls alike for all.
         rates = (settings.learning_rate * (1 - (done + threads * np.arange(len(picked))) / steps)).astype(np.float32)
         spans = samples.spans.take(picked, axis=0)
@@ -84,7 +85,7 @@ def _learn(
                 picked = random.integers(len(samples), size=count, dtype=np.int32)
             else:
                 picked = pick(chances, count, random)
-            states = random.integers(2**64, size=threads, dtype=np.uint64)
+            states = random.integers(2**63, size=(threads, 16))  # padded, so that threads share no cache line
             others = [pool.submit(run, picked[t::threads], done + t, states[t]) for t in range(1, threads)]
             run(picked[::threads], done, states[0])
             for other in others:
@@ -93,6 +94,4 @@ def _learn(
 
     if not (np.isfinite(W).all() and np.isfinite(A).all()):
         raise TrainingError(f"{start.name} diverged; lower WarpSettings.learning_rate or max_norm")
-    if not exact:
-        W[W_squares == _FIRST_SQUARES] = 0  # a read that taught nothing must not move a reader at random
     return replace(start, origin=W[-1], W=W[:-1].reshape(start.W.shape), A=A)
