@@ -23,7 +23,7 @@ from dateline.store.log import Batch
 from dateline.store.site_store import Store
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from real_parts import Server, eventually
+from real_parts import Server
 
 ARCHIVE, READS_EACH, GAP, AT_ONCE = 28_000, 140, timedelta(seconds=20), 5_000
 
@@ -62,7 +62,6 @@ def main():
         server = Server(store.folder)
         try:
             server.start(seconds=1_200)
-            eventually(lambda: not server.stats()["behind"], 1_200)
             process = psutil.Process(server.process.pid)
             for name, n in {"A new story": reads // READS_EACH - 50, "The oldest that was read": 0}.items():
                 runs = []

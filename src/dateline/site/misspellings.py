@@ -7,8 +7,8 @@ from dateline.site.publication import Site
 
 
 def recent_labels(site: Site, key: str) -> list[str]:
-    """The sections, tags or authors of the newest stories, as the site spells them."""
-    recent = filter(None, map(site.engine.article, site.newest))
+    """The sections, tags or authors of the newest stories that are out, as the site spells them."""
+    recent = filter(None, map(site.engine.article, filter(site.engine.is_out, site.newest)))
     labels = ({"section": [a.section], "tag": a.tags, "author": a.authors}[key] for a in recent)
     return sorted({name for names in labels for name in names if name})
 
@@ -17,9 +17,13 @@ def unknown_label(site: Site, key: str, name: str) -> str | None:
     """A complaint, unless some story has this section, tag or author."""
     if site.engine.has_label(key, name):
         return None
-    known = {each.casefold(): each for each in recent_labels(site, key)}
-    guesses = [known[each] for each in get_close_matches(name[:100].casefold(), known, 1)]
-    return f"no story has the {key} “{name:.100}”.{_offer(guesses)}"
+    return f"no story has the {key} “{name:.100}”.{_offer(label_meant(site, key, name))}"
+
+
+def label_meant(site: Site, key: str, name: str) -> str | None:
+    """The recent label that this may be a slip for. It tells nothing of a story that readers may not see."""
+    known, typed = {each.casefold(): each for each in recent_labels(site, key)}, name[:100].casefold()
+    return next((known[each] for each in get_close_matches(typed, known, 1) if each != typed), None)
 
 
 def unknown_place(site: Site, name: Location) -> str | None:
@@ -27,11 +31,9 @@ def unknown_place(site: Site, name: Location) -> str | None:
     localities, locator = site.engine.parts.near.localities, site.engine.locator
     if (found := localities.resolve(name)).place or found.key in localities.number:
         return None
-    offer = (
-        _offer(locator.labels(locator.suggest(found.name, 1))) or " Check the spelling, or add its region or country."
-    )
-    return f"“{found.name:.80}” is no known place.{offer}"
+    offer = _offer(*locator.labels(locator.suggest(found.name, 1)))
+    return f"“{found.name:.80}” is no known place.{offer or ' Check the spelling, or add its region or country.'}"
 
 
-def _offer(guesses: list[str]) -> str:
-    return f" Did you mean “{guesses[0]}”?" if guesses else ""
+def _offer(guess: str | None = None) -> str:
+    return f" Did you mean “{guess}”?" if guess else ""

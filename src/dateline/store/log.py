@@ -238,9 +238,9 @@ class Log:
         """What editors decided, newest first. That a story was published, is gone or has returned is no decision."""
         return self._entries(_DECISIONS, before=before, most=most)
 
-    def changes_of_rules(self) -> list[LogEntry]:
-        """All of them, newest first."""
-        return self._entries(_CHANGES_OF_RULES, before=2**62, most=2**62)
+    def changes_of_rules(self, most: int, before: int) -> list[LogEntry]:
+        """Newest first."""
+        return self._entries(_CHANGES_OF_RULES, before=before, most=most)
 
     def last_urgent(self) -> int:
         """The position of the last editorial entry that is not a publication, or 0."""

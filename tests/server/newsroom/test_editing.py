@@ -13,6 +13,7 @@ from dateline.evaluation.experiments import MODELS_IN_WORDS
 from dateline.recommend import near, read_next
 from dateline.server.newsroom import survey
 from dateline.server.newsroom.audiences import spreadsheet
+from dateline.store import traffic_index
 from dateline.store.log import Batch, Outcome
 
 NEXT_YEAR = datetime.now(UTC).year + 1
@@ -136,6 +137,11 @@ def test_a_second_takedown_is_not_logged(site, editor):
     first, second, *_ = site.admin.get("/v1/decisions").json()["items"]
     editor.submit("rules", action="restore", story="story-11")
     assert (first["id"], second.get("id") == "story-11") == ("story-11", False)
+
+
+def test_the_server_indexes_its_traffic_by_itself(store):
+    assert store.log.head().traffic > traffic_index.BLOCK
+    eventually(lambda: 0 not in dict(traffic_index.blocks_naming(store.log, ["no such story"])))
 
 
 def test_a_word_goes_with_its_stories(site, editor, store):

@@ -108,9 +108,11 @@ def test_a_feed_refuses_a_misspelt_town_and_says_what_it_took_its_other_names_fo
     for name in ("near.rss", "front.json"):
         answer = get(f"/v1/feeds/{name}?place=Wetherbey")
         assert (answer.status_code, "Did you mean “Wetherby, " in answer.json()["error"]["message"]) == (422, True)
-    said = "Wetherby, Yorkshire, United Kingdom. No story has the section “Sprot”. Did you mean “Sport”?"
+    said = "Wetherby, Yorkshire, United Kingdom. Did you mean the section “Sport”?"
     assert get("/v1/feeds/near.json?place=wetherby&section=Sprot").json()["description"] == said
-    paper.server.publish({"id": "Sport-0", "places": ["North desk"]})
+    paper.server.publish({"id": "Sport-0", "places": ["North desk"]}, {"id": "secret", "tags": ["Mayor quits"]})
+    paper.server.admin.delete("/v1/articles/secret").raise_for_status()
+    assert get("/v1/feeds/next.json?tag=Mayor+quit").json()["description"] == "Read next"
     assert get("/v1/feeds/near.json?place=north+desk").json()["items"][0]["id"] == "Sport-0"
 
 

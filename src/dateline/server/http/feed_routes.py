@@ -1,7 +1,7 @@
 """The public routes that give any list as RSS 2.0 or JSON Feed 1.1, for a mail service or a feed reader."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC
 from email.utils import format_datetime
 from html import escape
@@ -18,7 +18,7 @@ from dateline.server.http.clients import Client
 from dateline.server.http.front_routes import Front
 from dateline.server.http.schemas import BoxQuery, FrontQuery, NearQuery
 from dateline.server.http.service import Service, client_of, service_of
-from dateline.site.misspellings import unknown_label, unknown_place
+from dateline.site.misspellings import label_meant, unknown_place
 from dateline.site.publication import Site
 
 router = APIRouter(tags=["Boxes"])
@@ -51,10 +51,9 @@ async def feed(request: Request, name: ListName, form: Form) -> Response:
     home = urljoin(items[0]["url"], "/") if items else str(request.base_url)
     # A front page that is asked for a town goes by that town's name.
     named = sections[1 if name == "front" and query.place else 0]
+    notes = [*_place_taken(site, query), *(() if items else _slips(site, query))]
     write, kind = _FORMS[form]
-    return Response(
-        write(_Feed(named["heading"], _described(site, query) or named["heading"], home, items)), media_type=kind
-    )
+    return Response(write(_Feed(named["heading"], " ".join(notes) or named["heading"], home, items)), media_type=kind)
 
 
 def check_place(site: Site, name: ListName, query: BoxQuery) -> None:
@@ -63,14 +62,18 @@ def check_place(site: Site, name: ListName, query: BoxQuery) -> None:
         raise InputError(complaint)
 
 
-def _described(site: Site, query: BoxQuery) -> str:
-    """Which of its namesakes the town was taken to be, and any name in the query that the site does not know."""
-    labels = [pair for pair in query.filters if pair[0] in ("section", "tag", "author")][:_MOST_CHECKED]
-    notes = [unknown_label(site, *pair) for pair in labels]
-    if query.place:
-        place = site.engine.place(query.place)
-        notes.insert(0, f"{site.engine.locator.labels([place])[0]}." if place else unknown_place(site, query.place))
-    return " ".join(note[0].upper() + note[1:] for note in notes if note)
+def _place_taken(site: Site, query: BoxQuery) -> Iterator[str]:
+    """Which of its namesakes the town was taken to be."""
+    if query.place and (place := site.engine.place(query.place)):
+        yield f"{site.engine.locator.labels([place])[0]}."
+    elif query.place and (complaint := unknown_place(site, query.place)):
+        yield complaint
+
+
+def _slips(site: Site, query: BoxQuery) -> Iterator[str]:
+    for key, name in [pair for pair in query.filters if pair[0] in ("section", "tag", "author")][:_MOST_CHECKED]:
+        if meant := label_meant(site, key, name):
+            yield f"Did you mean the {key} “{meant}”?"
 
 
 def sections_of(service: Service, client: Client, name: ListName, query: BoxQuery) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from dateline.site.publication import Site
 from dateline.store import events
 from dateline.store.log import LogEntry
 
-_PAGE, _MOST_NAMED = 20, 5
+_PAGE, _MOST_NAMED, _LOOKED_BACK = 20, 5, 1_000
 
 
 class Line(NamedTuple):
@@ -36,9 +36,9 @@ class Journal(NamedTuple):
 async def page_of(request: Request) -> Journal:
     service = service_of(request)
     before = forms.Number("the log's page", Range(1, 2**53), whole=True).read(request.query_params.get("before", ""))
-    log, site = service.store.log, service.site
+    log, site, end = service.store.log, service.site, int(before or 2**53)
     entries, changes = await asyncio.to_thread(
-        lambda: (log.decisions(_PAGE + 1, int(before or 2**53)), log.changes_of_rules())
+        lambda: (log.decisions(_PAGE + 1, end), log.changes_of_rules(_LOOKED_BACK, end))
     )
 
     def line(entry: LogEntry) -> Line:

@@ -65,6 +65,14 @@ def test_names_outlast_the_stories_and_the_engine(store, sections):
     assert names[0] == names[1] == names[2]
 
 
+def test_an_audience_that_reads_two_sections_alike_is_named_for_both(store):
+    reads = day_of(engine := Engine(), 0)
+    engine.publish([replace(engine.article(f"burglar-0-{n}"), section="Police") for n in range(6)])
+    survey.survey(engine, reads, store.notes)
+    names = {audience.name for audience in survey.AUDIENCES.get(store.notes)}
+    assert any("Courts" in name and "Police" in name for name in names), names
+
+
 def test_hours_outside_the_surveyed_reads_are_remembered(store):
     reads = day_of(engine := Engine(), 0)
     for hours in (0, 12):

@@ -199,10 +199,10 @@ def _names(audience: Audience) -> Iterator[tuple[str, list[str]]]:
     sections = [share.name for share in audience.portrait.sections if share.share >= 0.1]
     shares = [share.share for share in audience.portrait.sections if share.name in sections]
     places = [share.name for share in audience.places if share.share >= 0.3 and share.times >= 2]
-    if sections and places:
-        yield f"{sections[0]} readers in {places[0]}", [sections[0], places[0]]
     if sections[1:] and shares[1] >= _NEARLY * shares[0]:
         yield f"{sections[0]} and {sections[1]} readers", sections[:2]
+    if sections and places:
+        yield f"{sections[0]} readers in {places[0]}", [sections[0], places[0]]
     if sections:
         yield f"{sections[0]} readers", sections[:1]
     for other in sections[1:]:
