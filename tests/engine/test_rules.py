@@ -145,3 +145,15 @@ def test_an_excluded_story_uses_up_no_cap_and_keeps_its_copies_out(engine, ask):
     engine.rules = Rules(most_paywalled=1, one_copy=True, pins=[Pin("a0", NOON + DAY, ask.box)])
     shown = ids(ask(k=12, exclude=[*(f"a{n}" for n in range(7)), "a9"]))
     assert set(shown) == {"a7", "a8", "a10", "a11"}
+
+
+def test_a_story_published_while_the_rules_are_set_aside_keeps_to_them_afterwards(engine):
+    engine.rules = Rules(max_age_days=30, most_per_section=1)
+    with engine.without_rules():
+        engine.publish(Article(f"old{n}", f"Archive w{n}", published=NOON - 99 * DAY) for n in range(50))
+        assert len(engine.recommend(k=99, now=NOON)) == 62
+    assert len(engine.recommend(k=99, now=NOON)) == 5
+
+
+def test_a_length_past_any_integer_gives_every_story(engine):
+    assert len(engine.recommend(k=10**30, now=NOON)) == len(engine.near("Leeds", k=10**30, now=NOON)) == 12

@@ -10,6 +10,7 @@ from dateline.errors import InputError
 from dateline.records import check_time
 
 _Item = TypeVar("_Item")
+_MORE_THAN_ANY_LIST = 2**31
 _LISTS, _WHOLE_NUMBERS = (list, tuple, Iterable), (int, Integral)
 """The usual types come first, since an abstract one takes ten times as long to check."""
 
@@ -39,7 +40,7 @@ def checked_count(k: int) -> int:
     """The length of a list."""
     if not isinstance(k, _WHOLE_NUMBERS) or k < 0:
         raise InputError(f"k is {k!r:.60}; give a whole number, 0 or more")
-    return int(k)
+    return int(k) if k < _MORE_THAN_ANY_LIST else _MORE_THAN_ANY_LIST
 
 
 def check_model(name: str, known: Sequence[str]) -> None:

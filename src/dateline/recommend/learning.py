@@ -205,14 +205,14 @@ class Learner:
         if weight:
             is_whole = not self._after_a_story
             example = examples.for_read(awaited, bool(rows), time) if examples and (rows or is_whole) else False
-            near = is_whole and taught & _RANKER and locality and self._near.default.sampler.due(time) and locality
-            if example or near:
+            is_for_near = locality and is_whole and taught & _RANKER and self._near.default.sampler.due(time)
+            if example or is_for_near:
                 signals.learn()
                 query = self.query(rows, place, read.reader, asked_with, asked)
                 if examples and example:
                     examples.learn(example, query, row, time, weight)
-                if near:
-                    self._near.default.learn(near, query, row, weight)
+                if locality and is_for_near:
+                    self._near.default.learn(locality, query, row, weight)
             if place and taught & DECAYING and is_whole:
                 self._near.evidence.observe(place, row, weight)
             past = self._readers.past(read.reader, rows, signals.time(asked)) if read.reader else STRANGER

@@ -46,7 +46,7 @@ class RuleFilter:
         self._articles, self._caps = NO_CAPS.articles, NO_CAPS
         self._numbers: dict[str | None, int] = {}
         """Of sites and sections."""
-        self._dated = 0
+        self._dated, self._is_suspended = 0, False
         self.rules = _NO_RULES
         self.set(_NO_RULES)
 
@@ -64,12 +64,11 @@ class RuleFilter:
     @contextmanager
     def suspended(self) -> Iterator[None]:
         """Apply no rules for a while."""
-        kept = self.rules, self._caps
-        self.rules, self._caps = _NO_RULES, NO_CAPS
+        kept, self._is_suspended = self._is_suspended, True
         try:
             yield
         finally:
-            self.rules, self._caps = kept
+            self._is_suspended = kept
 
     def publish(self, rows: list[int]) -> None:
         """Take in new or edited articles, after the signals have."""
@@ -118,7 +117,7 @@ class RuleFilter:
 
     def scope(self, request: ListRequest) -> Doubles:
         """By row, until when the rules and a request's filter let an article be shown."""
-        rules, wanted, unwanted = self.rules, request.only, request.without
+        rules, wanted, unwanted = _NO_RULES if self._is_suspended else self.rules, request.only, request.without
         if rules is _NO_RULES and not (wanted or unwanted):
             return WHOLE
         if (scope := self._scopes.get(key := (wanted, unwanted, rules is _NO_RULES))) is None:
@@ -133,7 +132,7 @@ class RuleFilter:
 
     def reserved(self, query: Query, box: Box) -> list[Item]:
         """The pins, and perhaps a new story, as far as the caps let them in."""
-        rules, pinned = self.rules, []
+        rules, pinned = _NO_RULES if self._is_suspended else self.rules, []
         if rules.pins:
             ids = [pin.article for pin in rules.pins if pin.box == box and pin.until.timestamp() > query.now]
             pinned = self._signals.eligible(query, self._catalogue.rows(ids), any_age=True).tolist()
@@ -168,7 +167,8 @@ class RuleFilter:
     ) -> list[Item]:
         """Up to `count` articles, best first, that keep within the caps together and beside `slots`."""
         taken = np.array([slot[0] for slot in slots], np.int32) if slots else NO_ROWS
-        return items(self._signals.state, query.asked, self._caps, taken, rows, scores, count, grounds)
+        caps = NO_CAPS if self._is_suspended else self._caps
+        return items(self._signals.state, query.asked, caps, taken, rows, scores, count, grounds)
 
     def copies_of(self, row: int) -> list[int]:
         """Stories are compared only while the rules keep one copy."""

@@ -112,9 +112,8 @@ class Default:
     def show(self, query: Query, rows: Rows, ranks: Sequence[int]) -> None:
         """Learn that a reader had these articles in view."""
         pool, features, _ = self._ranked(query, rows, POOL, _MEASURE)
-        self.clicks.show(
-            query.history[-1] if query.history else None, pool, ranks, self._by_reads(query, features), features
-        )
+        page = query.history[-1] if query.history else None
+        self.clicks.show(page, pool, ranks, self._by_reads(query, features), features)
 
 
 @kernel
