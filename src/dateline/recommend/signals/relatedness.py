@@ -3,7 +3,6 @@
 import numpy as np
 
 from dateline.core.arrays import Floats, Rows, int64, kernel
-from dateline.core.logarithms import take_logs
 from dateline.core.top_k import few_best
 from dateline.recommend.query import Candidates, Proposal, Situation
 from dateline.text.keyword_index import KeywordIndex, cosines, nearest
@@ -25,11 +24,9 @@ UNRELATED: Related = np.zeros((_COLUMN_SIZE, 0), np.float32)
 
 
 @kernel
-def _above_chance(values: Floats, feature: int, out: Floats) -> None:
-    """log √(1 + (cosine / chance)²)."""
-    for n in range(len(out)):
-        out[n] = np.sqrt(np.float32(1) + (values[n] / _CHANCE_COSINES[feature]) ** 2)
-    take_logs(out)
+def _above_chance(cosine: float, feature: int) -> np.float32:
+    """log √(1 + (cosine / chance)²). A vector's logs would round by its length, which depends on who asked before."""
+    return np.float32(0.5 * np.log1p(np.float32(cosine / _CHANCE_COSINES[feature]) ** 2) if cosine else 0)
 
 
 @kernel
@@ -53,9 +50,8 @@ def with_columns(related: Related, indexes: tuple[KeywordIndex, ...], row: int, 
     added = np.zeros((_COLUMN_SIZE, len(rows)), np.float32)
     for feature in range(len(indexes)):
         values = cosines(indexes[feature], source, 1.0, rows, indexes[feature].terms.shape[1])
-        _above_chance(values, feature, added[feature])
         for n in range(len(rows)):
-            added[_ROW, n] = rows[n]
+            added[feature, n], added[_ROW, n] = _above_chance(values[n], feature), rows[n]
             added[_CLOSENESS, n] += _WEIGHTS[feature] * added[feature, n] * (rows[n] != row)
             added[_IS_SURE, n] += (feature in (TEXT, LINKS)) & (values[n] >= _SURE_COSINE)
     kept = [n for n in range(len(rows)) if added[_CLOSENESS, n] > _LEAST_CLOSENESS]
@@ -102,4 +98,5 @@ def measure(text: KeywordIndex, related: Related, situation: Situation, candidat
         older[-1 - back] = history[-2 - back] if back < before else anchors[before - 1 - back]
     if len(older):
         values = cosines(text, older, _FADE, candidates.rows, int64(_OLDER_WORDS))
-        _above_chance(values, int64(_OLDER), out[_OLDER])
+        for n in range(len(values)):
+            out[_OLDER, n] = _above_chance(values[n], int64(_OLDER))
