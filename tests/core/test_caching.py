@@ -3,7 +3,7 @@ import platformdirs
 import pytest
 
 from dateline.core.caching import cached
-from dateline.core.memory import settle
+from dateline.core.memory import let_go_of_files
 
 
 @pytest.fixture
@@ -31,10 +31,9 @@ def test_a_cache_that_cannot_be_written_is_done_without(total, tmp_path):
     assert [total(), total()] == [(2**18, 1), (2**18, 2)]
 
 
-def test_settling_keeps_the_changes_to_a_mapped_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("gc.freeze", lambda: None)
+def test_letting_go_of_files_keeps_the_changes_to_a_mapped_one(tmp_path):
     np.ones(2**18).tofile(file := tmp_path / "ones")
     changed, only_read = np.memmap(file, np.float64, "c"), np.memmap(file, np.float64, "r")
     changed[0] += only_read[0]
-    settle()
+    let_go_of_files()
     assert (changed.sum(), only_read.sum()) == (2**18 + 1, 2**18)

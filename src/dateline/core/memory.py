@@ -25,17 +25,19 @@ def economise() -> None:
             ctypes.CDLL(None).mallopt(option, value)
 
 
-def settle() -> None:
-    """Collect the garbage, spare later collections a walk through what is alive, and let go of files' pages.
+def let_go_of_files() -> None:
+    """Drop the pages that have been read from libraries, which are mostly the compiler's. Any that is needed again
+    comes back from the system's cache. No other thread may be mapping or unmapping a file."""
+    with suppress(OSError):  # only Linux has this
+        for found in _UNCHANGED.finditer(Path("/proc/self/smaps").read_bytes()):
+            start, end = int(found[1], 16), int(found[2], 16)
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
 
-    Most of those are the compiler's. Any that is needed again comes back from the system's cache.
-    """
+
+def settle() -> None:
+    """Collect the garbage, and spare later collections a walk through what is now alive."""
     gc.unfreeze()
     gc.collect()
     gc.freeze()
-    with suppress(OSError, AttributeError, TypeError):  # only Linux has these, and only glibc keeps what was freed
-        system = ctypes.CDLL(None)
-        for found in _UNCHANGED.finditer(Path("/proc/self/smaps").read_bytes()):
-            start, end = int(found[1], 16), int(found[2], 16)
-            system.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
-        system.malloc_trim(0)
+    with suppress(OSError, AttributeError, TypeError):  # only glibc has this, and only it holds on to what was freed
+        ctypes.CDLL(None).malloc_trim(0)
