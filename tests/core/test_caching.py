@@ -3,7 +3,6 @@ import platformdirs
 import pytest
 
 from dateline.core.caching import cached
-from dateline.core.memory import let_go_of_files
 
 
 @pytest.fixture
@@ -29,11 +28,3 @@ def test_a_table_is_made_once_and_again_when_its_file_is_damaged(total, tmp_path
 def test_a_cache_that_cannot_be_written_is_done_without(total, tmp_path):
     (tmp_path / "dateline").touch()
     assert [total(), total()] == [(2**18, 1), (2**18, 2)]
-
-
-def test_letting_go_of_files_keeps_the_changes_to_a_mapped_one(tmp_path):
-    np.ones(2**18).tofile(file := tmp_path / "ones")
-    changed, only_read = np.memmap(file, np.float64, "c"), np.memmap(file, np.float64, "r")
-    changed[0] += only_read[0]
-    let_go_of_files()
-    assert (changed.sum(), only_read.sum()) == (2**18 + 1, 2**18)

@@ -19,7 +19,7 @@ def cached(name: str, make: Callable[[], State]) -> State:
     def kept() -> State | None:
         with suppress(DamagedError):
             if manifest := folder.manifest():
-                return folder.read(manifest, _PART, writable=False)
+                return folder.read(manifest, _PART)
         return None
 
     if tables := kept():

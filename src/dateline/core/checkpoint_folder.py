@@ -101,22 +101,22 @@ class CheckpointFolder:
             raise DamagedError(f"{file} cannot be read ({error.strerror})") from None
         return _checked(file, content)
 
-    def read(self, manifest: Manifest, name: str, *, writable: bool = True) -> State:
+    def read(self, manifest: Manifest, name: str) -> State:
         """A part's state. A change to an array does not reach the file."""
         file = manifest.parts[name]["file"]
         # Nothing of an erased reader may linger in a deleted file that is still open.
-        mapped = self._mapped(file, writable) if self._maps and name != VISITS else None
+        mapped = self._mapped(file) if self._maps and name != VISITS else None
         arrays = mapped or safetensors.numpy.load(self.content(file))
         values = arrays.pop("values").tobytes()
         state: State = json.loads(values, object_hook=lambda each: arrays[each[_ARRAY]] if _ARRAY in each else each)
         return state
 
-    def _mapped(self, file: str, writable: bool) -> dict[str, Any] | None:
+    def _mapped(self, file: str) -> dict[str, Any] | None:
         """None if the file is small, or cannot be mapped."""
         with suppress(OSError), (self.path / file).open("rb") as stream:
             if os.fstat(stream.fileno()).st_size >= _WORTH_MAPPING:
                 _check(file, hashlib.file_digest(stream, "sha256").hexdigest())
-                return _arrays_in(stream.fileno(), mmap.ACCESS_COPY if writable else mmap.ACCESS_READ)
+                return _arrays_in(stream.fileno())
         return None
 
     def write(self, name: str, part: Part) -> dict[str, Any]:
@@ -181,7 +181,7 @@ def _check(file: str, checksum: str) -> None:
         raise DamagedError(f"{file} does not match its checksum")
 
 
-def _arrays_in(file: int, access: int) -> dict[str, Any]:
+def _arrays_in(file: int) -> dict[str, Any]:
     """The library would copy them. The format is the length of a header, that header, and the arrays' bytes.
 
     Each large array has a mapping of its own, so that one which is replaced takes its pages with it.
@@ -191,7 +191,7 @@ def _arrays_in(file: int, access: int) -> dict[str, Any]:
         kind, (first, last) = entry["dtype"], (start + offset for offset in entry["data_offsets"])
         dtype = "?" if kind == "BOOL" else f"<{kind[0].lower()}{int(kind[1:]) // 8}"
         before = first % mmap.ALLOCATIONGRANULARITY if last > first else first
-        content = mmap.mmap(file, last - first + before, access=access, offset=first - before)
+        content = mmap.mmap(file, last - first + before, access=mmap.ACCESS_COPY, offset=first - before)
         array = np.ndarray(entry["shape"], dtype, content, before)
         arrays[name] = array if array.nbytes >= _WORTH_MAPPING else array.copy()
     return arrays

@@ -16,7 +16,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-from dateline.core.memory import economise, let_go_of_files
+from dateline.core.memory import economise
 from dateline.errors import DatelineError, InputError
 from dateline.papers.lsa import check_installed
 from dateline.places import Locator
@@ -118,7 +118,6 @@ def _work(folder: Path, config: Config, shared: Shared, listener: socket.socket,
 
     economise()
     _interruptibly(warm_up)
-    let_go_of_files()
     with Store(folder, config.database_url) as store, threadpool_limits(1):
         # No access log, which would hold addresses and histories.
         settings = uvicorn.Config(
