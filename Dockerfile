@@ -3,7 +3,7 @@ FROM python:3.12-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 COPY . .
-RUN UV_PROJECT_ENVIRONMENT=/opt/dateline uv sync --locked --no-dev --no-editable --extra postgres --compile-bytecode
+RUN UV_PROJECT_ENVIRONMENT=/opt/dateline uv sync --locked --no-dev --no-editable --extra postgres --extra openid --compile-bytecode
 
 FROM python:3.12-slim-bookworm
 COPY --from=build /opt/dateline /opt/dateline

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 import time
 from base64 import b64encode, urlsafe_b64encode
 from hashlib import sha256
@@ -17,6 +18,7 @@ from playwright.sync_api import expect
 from real_parts import Server
 
 from dateline.errors import InputError
+from dateline.server.runtime.launch import _check
 from dateline.site.config import load_config
 from dateline.store.site_store import Store
 
@@ -150,6 +152,13 @@ def test_unsafe_or_mistaken_settings_are_refused_without_the_secret(wrong):
     with pytest.raises(InputError, match=next(iter(wrong))) as error:
         load_config(None, openid=right | wrong)
     assert SECRET not in str(error.value)
+
+
+def test_a_server_without_the_extra_says_how_to_install_it(monkeypatch):
+    provider = {"issuer": "https://id.example", "redirect_url": "https://news.example/newsroom/openid-return"}
+    monkeypatch.setitem(sys.modules, "authlib", None)
+    with pytest.raises(InputError, match="--extra openid"):
+        _check(load_config(None, openid=provider | {"client_id": "dateline", "client_secret": SECRET}))
 
 
 def test_on_a_phone_an_administrator_signs_in_and_adds_a_viewer(site, browser):

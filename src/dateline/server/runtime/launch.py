@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,8 @@ def serve(folder: Path, config: Config, *pages: Any, key_is: str = "") -> None:
     key_is = key_is or f"in {'DATELINE_ADMIN_KEY or the settings' if config.admin_key else folder / KEY_FILE}"
     with _bind(config.host, config.port) as listener:
         config, shared = replace(with_key(config, folder), port=listener.getsockname()[1]), Shared(config.workers)
-        address = f"http://{f'[{config.host}]' if ':' in config.host else config.host}:{config.port}"
+        host = "localhost" if config.host in ("0.0.0.0", "::") else config.host
+        address = f"http://{f'[{host}]' if ':' in host else host}:{config.port}"
         _log.info("Starting. The newsroom is at %s/newsroom and the admin key is %s", address, key_is)
         _log.info("See the boxes at %s/try", address)
         starters = [partial(processes.spawn, schedule, folder, config, shared)]
@@ -77,6 +79,8 @@ def _check(config: Config) -> None:
     Locator(config.places, config.language).check()
     Translator(config.reasons)
     check_installed(config.models)
+    if config.openid and not find_spec("authlib"):
+        raise InputError("OpenID Connect needs an extra; run `uv sync --extra openid` or `pip install '.[openid]'`")
     for setting, names, known in (
         ("next_model", [config.next_model], read_next.MODELS),
         ("near_model", [config.near_model], near.MODELS),
