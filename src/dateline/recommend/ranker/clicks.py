@@ -106,39 +106,32 @@ class ClickModel:
         """Count one article's clicks as another's."""
         self._stories[new] += self._stories[old]
 
-    def _arrays(self) -> Clicks:
+    def _arrays(self, latest: Rows | None = None) -> Clicks:
         share = min(self._evidence / _CLICKS_TO_TAKE_OVER, 1) ** 2
-        return Clicks(self._stories, self._drawn, self._own, share, np.array(list(self._clicked), np.int32))
+        latest = np.array(list(self._clicked), np.int32) if latest is None else latest
+        return Clicks(self._stories, self._drawn, self._own, share, latest)
 
     def show(self, page: int | None, rows: Rows, ranks: Sequence[int], by_reads: Floats, features: Floats) -> None:
         """Learn that the first of `rows`, one for each of `ranks`, were in view. The rest are the other candidates."""
-        rows, seen = rows[: len(ranks)], slice(len(ranks))
-        x = np.vstack([np.ones(len(rows)), np.log(ranks), _softened(by_reads)[seen], features[self._own, seen]])
-        clicks, expected = (self._stories[rows] + _STORY_PRIOR).T
-        theta = clicks / expected
-        chances = 1 / (1 + np.exp(np.minimum(-self._weights @ x, 30)) / theta)
-        self._stories[rows, 1] += chances / theta
-        self._stories[rows] *= np.minimum(1, _MOST_EXPECTED / self._stories[rows, 1:])
-        self._gradient -= x @ chances
-        self._evidence += float(chances.sum()) / 2
-        self._information *= 1 - chances.sum() / _CLICKS_REMEMBERED
-        self._information += x * chances / 2 @ x.T
-        for row, column in zip(rows.tolist(), x.T, strict=True):
-            _note(self._offers, page, row, column)
+        sums = self._gradient, self._information
+        x, expected = _seen(self.arrays, self._weights, *sums, np.array(ranks, float), rows, by_reads, features)
+        self._evidence += expected / 2
+        for row, own in zip(rows.tolist(), x, strict=False):
+            _note(self._offers, page, row, own)
         self.boxes += 1
         if self.boxes % _BOXES_A_STEP == 0:
             self._covariance[:] = np.linalg.inv(self._prior_precision + self._information)
             self._weights += self._covariance @ self._gradient
             self._gradient.fill(0)
         self._draw()
-        self.arrays = self._arrays()
+        self.arrays = self._arrays(self.arrays.latest)
 
     def _draw(self) -> None:
         """Draw the weight of the reads' score. The others take their likeliest values given that one."""
-        mean, column = self._weights[_SCORE], self._covariance[_SCORE]
+        mean, variance = self._weights.item(_SCORE), self._covariance.item(_SCORE, _SCORE)
         # The few stories that are always offered can make the posterior sure of a weight that keeps all others out.
-        weight = self._random.normal(mean, column[_SCORE] ** 0.5) * (self._random.random() > _EXPLORING_SHARE)
-        self._drawn = self._weights + column / column[_SCORE] * (max(weight, _LEAST_WEIGHT) - mean)
+        weight = self._random.normal(mean, variance**0.5) * (self._random.random() > _EXPLORING_SHARE)
+        self._drawn = self._weights + self._covariance[_SCORE] * ((max(weight, _LEAST_WEIGHT) - mean) / variance)
 
     def click(self, page: int | None, row: int) -> bool:
         """Learn of a click, and return true, if the item was seen and that view has had none."""
@@ -182,6 +175,39 @@ def with_clicks(model: Clicks, rows: Rows, by_reads: Floats, features: Floats) -
     for n in range(len(rows)):
         scores[n] = (1 - share) * by_reads[n] + share * (scores[n] + thetas[n]) / _PRIOR_OF_THE_SCORE
     return scores
+
+
+@kernel
+def _seen(
+    model: Clicks,
+    weights: Doubles,
+    gradient: Doubles,
+    information: Doubles,
+    ranks: Doubles,
+    rows: Rows,
+    by_reads: Floats,
+    features: Floats,
+) -> tuple[Doubles, float]:
+    """Count the views of the first of `rows`. Returns x for each, and how many clicks are expected of them."""
+    stories, softened, size = model.stories, _softened(by_reads), len(weights)
+    x, total = np.empty((len(ranks), size)), 0.0
+    for n in range(len(ranks)):
+        x[n, _BIAS], x[n, _RANK], x[n, _SCORE], row, log_odds = 1, np.log(ranks[n]), softened[n], rows[n], 0.0
+        for at, feature in enumerate(model.own):
+            x[n, _SCORE + 1 + at] = features[feature, n]
+        for one in range(size):
+            log_odds += weights[one] * x[n, one]
+        theta = (stories[row, 0] + _STORY_PRIOR) / (stories[row, 1] + _STORY_PRIOR)
+        chance = 1 / (1 + np.exp(min(-log_odds, 30.0)) / theta)
+        expected, total = stories[row, 1] + chance / theta, total + chance
+        kept = min(1.0, _MOST_EXPECTED / expected)
+        stories[row, 0], stories[row, 1] = kept * stories[row, 0], kept * expected
+        for one in range(size):
+            gradient[one] -= chance * x[n, one]
+            for other in range(size):
+                faded = information[one, other] * (1 - chance / _CLICKS_REMEMBERED)
+                information[one, other] = faded + chance / 2 * x[n, one] * x[n, other]
+    return x, total
 
 
 @kernel

@@ -111,7 +111,7 @@ class Default:
 
     def show(self, query: Query, rows: Rows, ranks: Sequence[int]) -> None:
         """Learn that a reader had these articles in view."""
-        pool, features, _ = self._ranked(query, rows, POOL, _MEASURE)
+        pool, features, _ = self._ranked(query, rows, _SMALLEST_POOL if ranks[-1] <= _SHORT else POOL, _MEASURE)
         page = query.history[-1] if query.history else None
         self.clicks.show(page, pool, ranks, self._by_reads(query, features), features)
 
