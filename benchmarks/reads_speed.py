@@ -31,6 +31,7 @@ from implicit.als import AlternatingLeastSquares
 from scipy import sparse
 
 from dateline import Article, Engine
+from dateline.core.draws import seeded
 from dateline.demo.newspaper import FIRST_DAY, generate
 from dateline.papers.warp.kernel import Step, descend
 from dateline.recommend.ranker.layers import forward
@@ -141,7 +142,7 @@ def warp_draws(articles=2_500, samples=500):
     spans, rates = np.tile(np.array([0, 1, 2], np.int32), (samples, 1)), np.ones(samples, np.float32)
     step, alive = Step(1, 0, settings.max_draws, np.float32(0), np.float32(1)), np.full(2, articles, np.int32)
     call = partial(
-        descend, W, A, *squares, reads, alive, spans, rates, np.ones(articles + 1, np.float32), step, np.uint64(1)
+        descend, W, A, *squares, reads, alive, spans, rates, np.ones(articles + 1, np.float32), step, seeded(1)
     )
     return call, 2 * samples * settings.max_draws * settings.dimensions
 
