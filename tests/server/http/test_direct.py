@@ -210,6 +210,21 @@ def test_slow_lists_shorten_the_queue_and_count_against_their_client(running, mo
     running(check)
 
 
+def test_refusals_shorten_the_queue_for_as_long_as_they_go_on(running, monkeypatch):
+    slow_lists(monkeypatch, 0.0005, 0.0005)
+
+    async def check(site):
+        connection, queue, rooms = await site.connect(), site.server.config.app.state.queue, []
+        for refusals in (6, 0):
+            for _ in range(300):
+                assert all(queue.sheds(share=0) for _ in range(refusals))
+                await connection.ask(BOX)
+            rooms.append(queue._room)
+        assert rooms == pytest.approx([50, 200], rel=0.1)
+
+    running(check)
+
+
 def test_a_request_waits_for_a_takedown_that_another_worker_has_stored(running):
     async def check(site):
         connection = await site.connect()

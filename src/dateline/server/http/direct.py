@@ -40,6 +40,8 @@ _LONGEST_WAIT_SECONDS = 0.1
 """The processor time that the requests in the queue may need. It outlasts a pause, and a reader hardly notices it."""
 _SHORTEST_QUEUE, _LONGEST_QUEUE = 32, 2_000
 _BATCH_SECONDS, _LARGEST_BATCH = 0.002, 16
+_COST_OF_A_REFUSAL = 0.5
+"""Over that of serving a request. Most of it is the reading and writing, which a handler's time leaves out."""
 _SMOOTHING, _OUTLIER = 1 / 64, 10
 """Of the mean time of a request. One that had to load something counts as only so many times the mean."""
 
@@ -98,7 +100,7 @@ class RequestQueue:
     A batch goes through each stage together, which keeps that stage's code in the processor's caches.
 
     Its length is limited by the work that it holds, and not by the age of a request, since a worker that has been held
-    up is not overloaded.
+    up is not overloaded. Refusing is work too, so the queue is shorter while most requests are refused.
     """
 
     def __init__(self, service: Service, meter: Meter, routers: Sequence[APIRouter]) -> None:
@@ -107,6 +109,8 @@ class RequestQueue:
         self._service, self._meter = service, meter
         self._waiting: deque[_Waiting] = deque()
         self._seconds_each, self._room = _LONGEST_WAIT_SECONDS / _LONGEST_QUEUE, float(_LONGEST_QUEUE)
+        self._refused, self._refused_for_each = 0, 0.0
+        """Since the last batch, and of late for each request that is served."""
         self._stopwatch = Stopwatch()
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -114,6 +118,7 @@ class RequestQueue:
         """Whether one more request is too many. If so, it is counted as refused."""
         if is_full := len(self._waiting) >= share * self._room:
             self._service.counts["refused: too busy"] += 1
+            self._refused += 1
         return is_full
 
     def put(self, exchange: Exchange, peer: str, headers: Sequence[Header]) -> None:
@@ -145,7 +150,9 @@ class RequestQueue:
         for (_, client, _, _), seconds in zip(batch, self._work_through(batch), strict=True):
             limits.charge(service, client, seconds)
             self._seconds_each += _SMOOTHING * (min(seconds, _OUTLIER * self._seconds_each) - self._seconds_each)
-        self._room = min(max(_LONGEST_WAIT_SECONDS / self._seconds_each, _SHORTEST_QUEUE), _LONGEST_QUEUE)
+        self._refused_for_each += _SMOOTHING * (self._refused - size * self._refused_for_each)
+        self._refused, seconds = 0, self._seconds_each * (1 + _COST_OF_A_REFUSAL * self._refused_for_each)
+        self._room = min(max(_LONGEST_WAIT_SECONDS / seconds, _SHORTEST_QUEUE), _LONGEST_QUEUE)
 
     async def _serve_when_level(self, edited_at: float) -> None:
         await self._service.follower.level(edited_at, seconds=limits.LONGEST_WAIT_FOR_EDITS)
