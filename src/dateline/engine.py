@@ -17,7 +17,6 @@ from dateline.core.catalogue import Catalogue
 from dateline.core.frames import Frame, articles_in, events_in
 from dateline.core.labels import label
 from dateline.core.progress import Progress, silent
-from dateline.core.slots import NONE
 from dateline.errors import InputError, NotTrainedError
 from dateline.papers.warp import MODELS as MAPS
 from dateline.places import Locator, Place
@@ -26,7 +25,6 @@ from dateline.recommend import near
 from dateline.recommend.engine_parts import Parts
 from dateline.recommend.learning import Learner
 from dateline.recommend.publishing import Publisher
-from dateline.recommend.query import Query
 from dateline.recommend.read_next import MODELS, ReadNext
 from dateline.recommend.read_next.maps import MapModel
 from dateline.recommend.request import ListRequest, Narrowing
@@ -81,7 +79,7 @@ class Engine:
         self._near = near.NearYou(catalogue, corpus, signals, rule_filter, settings, base)
         self._read_next = ReadNext(catalogue, signals, rule_filter, settings)
         self._trainer = Trainer(corpus, self._read_next, self._near, self._lock, settings)
-        self._learner = Learner(catalogue, signals, self._read_next, self._near, self._trainer, settings)
+        self._learner = Learner(catalogue, signals, self._read_next, self._near, rule_filter, self._trainer, settings)
         self._publisher = Publisher(catalogue, self._languages, corpus, self._learner)
         holders = self._near, rule_filter, self._trainer, self._learner, self._publisher
         self.parts = Parts(catalogue, corpus, *holders, settings, base)
@@ -245,7 +243,7 @@ class Engine:
         request = ListRequest.of("next", *arguments, **narrowing)
         with self._lock:
             items = self.answer(request)
-            return self._read_next.explain(self._read_next.models[model], self._query_of(request), items)
+            return self._read_next.explain(self._read_next.models[model], self._learner.query_of(request), items)
 
     def near(
         self,
@@ -272,7 +270,7 @@ class Engine:
         model = request.model
         check_model(model, MODELS if request.box == "next" else near.MODELS)
         with self._lock:
-            query = self._query_of(request)
+            query = self._learner.query_of(request)
             if request.box == "next":
                 return self._read_next.rank(self._read_next.models.get(model) or _untrained(model), query)
             if model not in ("default", "distance", *self._near.models):
@@ -282,7 +280,7 @@ class Engine:
     def ranked(self, request: ListRequest, models: Iterable[str]) -> list[list[str]]:
         """The ids that each of several models of Read next would list, with no time spent on reasons."""
         with self._lock:
-            query, ready = self._query_of(request), self._read_next.models
+            query, ready = self._learner.query_of(request), self._read_next.models
             return [self._read_next.ids(ready.get(name) or _untrained(name), query) for name in models]
 
     def article(self, id: str) -> Article | None:
@@ -347,7 +345,10 @@ class Engine:
     ) -> Floats:
         """A reader's point on a model's map, Wr. The paper's three models use only the history."""
         with self._lock:
-            query, paper = self._query_of(ListRequest.of("next", history, place, reader, context)), self._paper(model)
+            query, paper = (
+                self._learner.query_of(ListRequest.of("next", history, place, reader, context)),
+                self._paper(model),
+            )
             if paper:
                 return paper.map.reader_vector(np.array(query.history, np.int32))
             return self._signals.reader_vector(query)
@@ -371,29 +372,6 @@ class Engine:
 
     def _locality(self, location: Location | None) -> Locality:
         return self._signals.surroundings.resolve(checked_location(location))
-
-    def _query_of(self, request: ListRequest) -> Query:
-        """Here a request's ids and labels become rows. An article read twice stands where it was last."""
-        box, _, k, history, place, reader, context, serendipity, among, when, exclude, _, _, since, site, id = request
-        catalogue, now, rule_filter = self._catalogue, seconds_of(when), self._rule_filter
-        rows = [row for row in dict.fromkeys(map(catalogue.row_of.get, history[::-1])) if row is not None][::-1]
-        seen = self._learner.sessions.seen(box, id, rows, now)
-        return self._learner.query(
-            rows,
-            None if place is None else self._signals.surroundings.resolve(place).key,
-            reader,
-            context,
-            now,
-            rule_filter.scope(request),
-            since.timestamp() if since else -inf,
-            rule_filter.number_of(site) if site else NONE,
-            seen,
-            catalogue.rows(exclude).tolist() if exclude else (),
-            k,
-            None if among is None else catalogue.rows(among),
-            serendipity,
-            seen,
-        )
 
 
 def _untrained(model: str) -> NoReturn:

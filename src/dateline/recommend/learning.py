@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import inf, nextafter
-from typing import Any
 
 import numpy as np
 
-from dateline.core.arrays import Doubles
+from dateline.core.arguments import seconds_of
+from dateline.core.arrays import Doubles, Rows
 from dateline.core.catalogue import Catalogue
 from dateline.core.checkpoint import Part
 from dateline.core.slots import NONE
@@ -20,7 +20,8 @@ from dateline.recommend.query import REACH, WHOLE, Query, fields, pack
 from dateline.recommend.ranker.clicks import ClickModel
 from dateline.recommend.read_next import MODELS, ReadNext
 from dateline.recommend.read_next.examples import Examples
-from dateline.recommend.request import ContextLabels, labels_in
+from dateline.recommend.request import ContextLabels, ListRequest, labels_in
+from dateline.recommend.rules import RuleFilter
 from dateline.recommend.signals.all import Signals
 from dateline.recommend.signals.count_table import LATE_SECONDS
 from dateline.recommend.signals.readers import STRANGER, Readers
@@ -49,11 +50,12 @@ class Learner:
         signals: Signals,
         read_next: ReadNext,
         near: NearYou,
+        rule_filter: RuleFilter,
         trainer: Trainer,
         settings: Settings,
     ) -> None:
         self._catalogue, self._signals, self._settings = catalogue, signals, settings
-        self._read_next, self._near, self._trainer = read_next, near, trainer
+        self._read_next, self._near, self._rule_filter, self._trainer = read_next, near, rule_filter, trainer
         self.sessions, self._readers, self._clock = Sessions(settings.live), Readers(settings.live), Clock()
         self._examples = Examples(signals, read_next.default, read_next.baselines, settings.live)
         self._history: Examples | None = None
@@ -129,7 +131,28 @@ class Learner:
             if self._history:
                 self._history.signals.follow(self._signals)
 
-    def query(
+    def query_of(self, request: ListRequest) -> Query:
+        """Here a request's ids and labels become rows. An article read twice stands where it was last."""
+        box, _, k, history, place, reader, context, serendipity, among, when, exclude, _, _, since, site, id = request
+        catalogue, now, rule_filter = self._catalogue, seconds_of(when), self._rule_filter
+        rows = [row for row in dict.fromkeys(map(catalogue.row_of.get, history[::-1])) if row is not None][::-1]
+        return self._query(
+            rows,
+            None if place is None else self._signals.surroundings.resolve(place).key,
+            reader,
+            context,
+            now,
+            rule_filter.scope(request),
+            since.timestamp() if since else -inf,
+            rule_filter.number_of(site) if site else NONE,
+            self.sessions.seen(box, id, rows, now),
+            catalogue.rows(exclude).tolist() if exclude else (),
+            k,
+            None if among is None else catalogue.rows(among),
+            serendipity,
+        )
+
+    def _query(
         self,
         rows: Sequence[int],
         place: str | None,
@@ -141,9 +164,11 @@ class Learner:
         site: int = NONE,
         seen: Collection[int] = (),
         excluded: Sequence[int] = (),
-        *rest: Any,
+        k: int = 0,
+        among: Rows | None = None,
+        serendipity: float = 0.0,
     ) -> Query:
-        """A reader's situation as of `now`, followed by the `rest` of a query's fields.
+        """A reader's situation as of `now`.
 
         With no history the list is a front page, which leaves out what the reader read on earlier visits.
         """
@@ -156,7 +181,7 @@ class Learner:
         packed = pack(fields(rows, past, place, labels, now, time, since, site, seen, excluded))
         worths = signals.surroundings.of(place).worths if place else NOWHERE
         asked = packed, signals.related.of(rows or past.anchors), worths, scope
-        return Query(rows, past, place, labels, now, time, asked, *rest)
+        return Query(rows, past, place, labels, now, time, asked, k, among, serendipity, seen)
 
     def observe(self, events: Iterable[Read | Shown | Engaged]) -> None:
         """Learn from events, in order."""
@@ -208,7 +233,7 @@ class Learner:
             is_for_near = locality and is_whole and taught & _RANKER and self._near.default.sampler.due(time)
             if example or is_for_near:
                 signals.learn()
-                query = self.query(rows, place, read.reader, asked_with, asked)
+                query = self._query(rows, place, read.reader, asked_with, asked)
                 if examples and example:
                     examples.learn(example, query, row, time, weight)
                 if locality and is_for_near:
@@ -233,7 +258,7 @@ class Learner:
         sessions.note_path(session)
         if examples and weight and examples.wants_one(time):
             signals.learn()
-            examples.prepare(session.serial, self.query(rows, place, read.reader, labels, time))
+            examples.prepare(session.serial, self._query(rows, place, read.reader, labels, time))
 
     def _click(self, box: str, page: int | None, row: int, time: float) -> None:
         if box in self._click_models and not self._is_late(time) and not self._click_models[box].click(page, row):
@@ -254,7 +279,7 @@ class Learner:
             return
         self._signals.learn()
         locality = self._signals.surroundings.resolve(shown.place) if shown.place else None
-        query = self.query(history, locality and locality.key, None, labels_in(shown.context), time)
+        query = self._query(history, locality and locality.key, None, labels_in(shown.context), time)
         rows = np.array(list(ranks), np.int32)
         if shown.box == "next":
             self._read_next.default.show(query, rows, list(ranks.values()))
