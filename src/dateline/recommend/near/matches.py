@@ -68,18 +68,16 @@ class PlaceMatches:
     def reasons(self, locality: Locality, query: Query, items: list[Item]) -> list[Reason]:
         """Each article's match to the place."""
         surroundings = self._signals.surroundings
-        around = surroundings.of(locality.key)
+        around, loose = surroundings.of(locality.key), [item[0] for item in items if item[3] != LOCAL]
+        codes = self._loose(locality, query, np.array(loose, np.int32)) if loose else {}
         return [
-            surroundings.where(around, link)
-            if link >= 0
-            else Reason("popular-in" if ground == LOCAL else self._loose(locality, query, row), place=locality.name)
-            for row, _, _, ground, link in items
+            surroundings.where(around, link) if link >= 0 else Reason(codes.get(row, "popular-in"), place=locality.name)
+            for row, _, _, _, link in items
         ]
 
-    def _loose(self, locality: Locality, query: Query, row: int) -> str:
-        """The reason for an article that is neither set near the place nor popular there."""
-        signals, rows = self._signals, np.array([row], np.int32)
-        if len(self._by_words(locality, *self._likeliest(rows))):
-            return "words-point-to"
-        (reads,) = local_reads(signals.audiences, signals.trends, unpack(query.asked[0]), rows).counts
-        return "read-in" if reads >= FEWEST_READS else "no-clear-link"
+    def _loose(self, locality: Locality, query: Query, rows: Rows) -> dict[int, str]:
+        """The reasons for articles that are neither set near the place nor popular there."""
+        signals = self._signals
+        is_read = local_reads(signals.audiences, signals.trends, unpack(query.asked[0]), rows).counts >= FEWEST_READS
+        codes = dict.fromkeys(rows.tolist(), "no-clear-link") | dict.fromkeys(rows[is_read].tolist(), "read-in")
+        return codes | dict.fromkeys(self._by_words(locality, *self._likeliest(rows)).tolist(), "words-point-to")
