@@ -27,9 +27,9 @@ def label_meant(site: Site, key: str, name: str) -> str | None:
 
 
 def unknown_place(site: Site, name: Location) -> str | None:
-    """A complaint, unless this is a known place, or a label of the site's own that some story has for its place."""
+    """A complaint, unless this is a known place, or a label of the site's own that its stories or its readers have."""
     localities, locator = site.engine.parts.near.localities, site.engine.locator
-    if (found := localities.resolve(name)).place or found.key in localities.number:
+    if (found := localities.resolve(name)).place or found.key in localities.number or site.engine.near(name, 1):
         return None
     offer = _offer(*locator.labels(locator.suggest(found.name, 1)))
     return f"“{found.name:.80}” is no known place.{offer or ' Check the spelling, or add its region or country.'}"
