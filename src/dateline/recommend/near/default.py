@@ -6,7 +6,7 @@ from dateline.core.arrays import Doubles, Floats, Rows
 from dateline.places.localities import Locality
 from dateline.recommend.candidates import NO_ROWS, position_among
 from dateline.recommend.near.matches import PlaceMatches
-from dateline.recommend.near.scoring import IS_OWN, IS_UNKNOWN, PRIOR, leaning, ranked
+from dateline.recommend.near.scoring import IS_OWN, IS_UNKNOWN, PRIOR, Tiers, leaning, ranked
 from dateline.recommend.query import Query
 from dateline.recommend.ranker.clicks import ClickModel
 from dateline.recommend.ranker.network import Ranker
@@ -29,12 +29,11 @@ class DefaultNear:
 
         They are `rows`, and with a `count`, the newest so many or more at each closeness that are matched to the place.
         """
-        each = 0 if count is None else max(count + len(query.seen), _FEWEST_OF_A_TIER)
-        classifier, state, tiers = (
-            self._matches.classifier,
-            self._signals.state,
-            self._matches.tiers(locality, query.now),
-        )
+        classifier, state = self._matches.classifier, self._signals.state
+        if count is None:
+            tiers, each = Tiers(NO_ROWS, NO_ROWS, classifier.known(locality), locality.place is None), 0
+        else:
+            tiers, each = self._matches.tiers(locality, query.now), max(count + len(query.seen), _FEWEST_OF_A_TIER)
         model = classifier.neighbours.entry, self.ranker.weights, self.clicks.arrays
         rows, features, _ = found = ranked(state, query.asked, tiers, *model, rows, each)
         if len(features) == IS_UNKNOWN:
