@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import sqlite3
+import time
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 
@@ -12,6 +13,7 @@ from real_parts import eventually, start_postgresql
 
 from dateline import Article, InputError, Read
 from dateline.errors import StoreError
+from dateline.server.http import limits
 from dateline.server.http.service import Service
 from dateline.server.http.shared import Shared
 from dateline.server.runtime.app import create_app
@@ -174,3 +176,18 @@ def test_the_old_server_of_a_move_stops_taking_writes_and_leaves_none_behind(sto
 
     assert with_workers(store, check) == {"c"}
     assert [row["kind"] for row in store.reserve.held().values()] == ["takedown"]
+
+
+def test_no_list_comes_from_the_old_site_however_long_the_new_one_takes(store, monkeypatch):
+    async def check(client):
+        open_site = recovery.open_site
+        monkeypatch.setattr(limits, "LONGEST_WAIT_FOR_EDITS", 0.3)
+        monkeypatch.setattr(recovery, "open_site", lambda *given, **how: time.sleep(1) or open_site(*given, **how))
+        with lost(store, then=Batch().edit([Withdrawn("a")], "API")):
+            await client.post("/v1/articles", json=[{"id": "x", "title": "x", "url": "https://x.example/x"}])
+            assert len(await most_read(client)) == 4
+        while (await client.get("/healthz")).is_success:
+            await asyncio.sleep(0.02)
+        return set(await most_read(client))
+
+    assert with_workers(store, check) == {"b", "c"}

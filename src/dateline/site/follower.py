@@ -45,7 +45,7 @@ class Follower:
         self.complete_at = -float("inf")
         """Every editorial event that was stored before this has been applied. It is a `time.monotonic`."""
         self._wanted, self._stepped = asyncio.Event(), asyncio.Event()
-        self._slice_began = 0.0
+        self._slice_began, self._is_starting_again = 0.0, False
 
     @property
     def is_ready(self) -> bool:
@@ -59,13 +59,15 @@ class Follower:
 
     async def level(self, since: float = 0, *, seconds: float | None = None) -> None:
         """Wait until no longer behind. After `seconds`, a silent database counts as lost, so others do not wait."""
-        try:
-            async with asyncio.timeout(seconds):
-                while self.is_behind(since):
-                    self._wanted.set()
-                    await self._stepped.wait()
-        except TimeoutError:
-            self.failure = "the database is slow to answer"
+        while self.is_behind(since):
+            try:
+                async with asyncio.timeout(seconds):
+                    while self.is_behind(since):
+                        self._wanted.set()
+                        await self._stepped.wait()
+            except TimeoutError:
+                if not self._is_starting_again:
+                    self.failure = "the database is slow to answer"
 
     async def follow(self) -> None:
         """Run until cancelled."""
@@ -134,14 +136,18 @@ class Follower:
             _log.warning("No checkpoint was written (%s), so the next start will be slower", error)
 
     async def _advance(self) -> bool:
-        """A step. If the log has gone back, the old site serves, unready, until a new one has every takedown."""
+        """A step. If the log has gone back, requests wait for a new site, since the old one may lack a takedown."""
         try:
             return await self._step(self.site)
         except LogWentBackError as error:
             _log.error("The site is being learned again, since %s", error)
         self._level_at = self.complete_at = -float("inf")
-        self.site = await asyncio.to_thread(recovery.open_site, self._store, self._config, quickly=True)
-        return await self._step(self.site)
+        self._is_starting_again = True
+        try:
+            self.site = await asyncio.to_thread(recovery.open_site, self._store, self._config, quickly=True)
+            return await self._step(self.site)
+        finally:
+            self._is_starting_again = False
 
     async def _replace_site(self) -> None:
         """The checkpoint's site is loaded and brought level on the side, and then takes over."""
