@@ -13,7 +13,7 @@ from real_parts import eventually, start_postgresql
 
 from dateline import Article, InputError, Read
 from dateline.errors import StoreError
-from dateline.server.http import limits
+from dateline.server.http import limits, service
 from dateline.server.http.service import Service
 from dateline.server.http.shared import Shared
 from dateline.server.runtime.app import create_app
@@ -191,3 +191,27 @@ def test_no_list_comes_from_the_old_site_however_long_the_new_one_takes(store, m
         return set(await most_read(client))
 
     assert with_workers(store, check) == {"b", "c"}
+
+
+def test_nothing_cached_from_the_old_site_is_served_by_a_new_one_at_the_same_position(store, monkeypatch):
+    monkeypatch.setattr(service, "_LIST_SECONDS", 1e12)
+    monkeypatch.setattr(service, "_RULE_FAULT_SECONDS", 1e12)
+
+    async def has_fault(client):
+        return "The rules leave no story" in (await client.get("/try")).text
+
+    async def lists(client):
+        with lost(store, then=Batch().edit([Withdrawn("a")], "API")):
+            await client.delete("/v1/articles/b")
+            assert set(await most_read(client)) == {"a", "c"}
+        await learned(client)
+        return set(await most_read(client))
+
+    async def faults(client):
+        with lost(store, then=publish("d")):
+            await client.patch("/v1/rules", json={"never": {"language": ["*"]}})
+            assert await has_fault(client)
+        await learned(client)
+        return await has_fault(client)
+
+    assert (with_workers(store, lists), with_workers(store, faults)) == ({"b", "c"}, False)

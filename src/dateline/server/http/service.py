@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
+from weakref import ref
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
@@ -35,7 +36,7 @@ from dateline.store.log import Batch
 from dateline.store.page_checks import PageChecks
 from dateline.store.site_store import Store
 
-_COUNT_SECONDS = 2.0
+_COUNT_SECONDS, _LIST_SECONDS, _RULE_FAULT_SECONDS = 2.0, 0.1, 60.0
 _UNKNOWN_PAGE_SECONDS = _GONE_PAGE_SECONDS = 5.0
 _EARLY = 0.9
 """A page falls due a little before `recheck_seconds` are up, since it may have to wait its turn."""
@@ -58,9 +59,10 @@ class Service:
         self._storing_counts = asyncio.Lock()
         self._unknown_page_at = -float("inf")
         self._lists: dict[ListRequest, list[Recommendation]] = {}
-        self._lists_as_of: tuple[float, ...] = ()
+        self._lists_as_of: tuple[object, ...] = ()
+        """A site that replaces another may be at the same positions, so each cache's key names its site too."""
         self._lookups: Lookups | None = None
-        self._rule_faults: tuple[tuple[float, ...], list[Check]] = (), []
+        self._rule_faults: tuple[tuple[object, ...], list[Check]] = (), []
 
     @property
     def site(self) -> Site:
@@ -82,14 +84,15 @@ class Service:
     def current_lists(self) -> dict[ListRequest, list[Recommendation]]:
         """Lists by request. Any event empties it, and so does each tenth of a second, since pins and ages run out."""
         site = self.site
-        if (as_of := (site.editorial, site.traffic, self._held.as_of, time.monotonic() // 0.1)) != self._lists_as_of:
+        as_of = ref(site), site.editorial, site.traffic, self._held.as_of, time.monotonic() // _LIST_SECONDS
+        if as_of != self._lists_as_of:
             self._lists, self._lists_as_of = {}, as_of
         return self._lists
 
     async def rule_faults(self) -> list[Check]:
         """The sites that the rules leave no story. It takes a look at every story, so the answer is kept a while."""
         site = self.site
-        if (as_of := (site.editorial, time.monotonic() // 60)) != self._rule_faults[0]:
+        if (as_of := (ref(site), site.editorial, time.monotonic() // _RULE_FAULT_SECONDS)) != self._rule_faults[0]:
             faults = examine_rules(site.stories(), site.engine.rules, datetime.now(UTC))
             self._rule_faults = as_of, await asyncio.to_thread(lambda: list(faults))
         return self._rule_faults[1]
