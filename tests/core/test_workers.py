@@ -11,7 +11,7 @@ from multiprocessing import active_children, get_context
 import numpy as np
 import polars as pl
 import pytest
-from distributed import KilledWorker
+from distributed import Client, KilledWorker
 from real_parts import start_cluster
 
 from dateline import DatelineError, InputError
@@ -39,20 +39,32 @@ def log(tmp_path_factory):
 def test_only_a_few_parts_are_taken_ahead():
     parts = count()
     with ThreadPoolExecutor(2) as pool:
-        results = Workers(pool, 2).map(str, parts)
+        results = Workers(pool.submit, 2).map(str, parts)
         assert [next(results), next(results)] == ["0", "1"]
     assert next(parts) < 10
 
 
 def test_a_part_that_kills_its_process_is_a_plain_error():
     with ProcessPoolExecutor(1, get_context("spawn")) as pool, pytest.raises(DatelineError, match="memory"):
-        list(Workers(pool).map(os._exit, [1]))
+        list(Workers(pool.submit).map(os._exit, [1]))
 
 
 def test_a_part_that_dask_gives_up_on_is_a_plain_error(dask):
-    address = dask[0].executor._client.scheduler.address
+    address = dask[0].submit.func.__self__.scheduler.address
     with pytest.raises(DatelineError, match="memory"), cluster(address):
         raise KilledWorker("part", None, 3)
+
+
+def test_a_result_is_kept_if_its_worker_dies_just_after_handing_it_over(dask, monkeypatch):
+    gather = Client._gather
+
+    async def gather_and_lose(client, futures):
+        results = await gather(client, futures)
+        client._handle_lost_data(futures[0].key)
+        return results
+
+    monkeypatch.setattr(Client, "_gather", gather_and_lose)
+    assert list(dask[0].map(abs, [-1, -2])) == [1, 2]
 
 
 def test_logs_are_read_and_cut_into_the_same_sessions(dask, log, tmp_path, monkeypatch):

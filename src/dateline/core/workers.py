@@ -6,8 +6,9 @@ import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,14 +25,14 @@ _KILLED = "a part of the job killed its worker, most likely for lack of memory; 
 
 
 class Workers(NamedTuple):
-    """With no executor, parts run one by one in this thread."""
+    """`submit` is an executor's. With none, parts run one by one in this thread."""
 
-    executor: Executor | None = None
+    submit: Callable[..., Future[Any]] | None = None
     size: int = 1
 
     def map(self, job: Callable[[_Part], _Result], parts: Iterable[_Part]) -> Iterator[_Result]:
         """Each part's result, in order. Only a few are in flight, so `parts` may be larger than memory."""
-        if self.executor is None:
+        if self.submit is None:
             yield from map(job, parts)
             return
         waiting: deque[Future[_Result]] = deque()
@@ -39,7 +40,7 @@ class Workers(NamedTuple):
         packed_job = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         try:
             for part in parts:
-                waiting.append(self.executor.submit(_run, packed_job, pickle.dumps(part, pickle.HIGHEST_PROTOCOL)))
+                waiting.append(self.submit(_run, packed_job, pickle.dumps(part, pickle.HIGHEST_PROTOCOL)))
                 if len(waiting) > 3 * self.size:
                     yield waiting.popleft().result()
             while waiting:
@@ -125,6 +126,7 @@ def cluster(address: str | None) -> Iterator[Workers]:
         if releases != {version("dateline")}:
             raise InputError(f"the cluster at {address} needs workers, each with Dateline {version('dateline')}")
         try:
-            yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))
+            # `client.get_executor` fails a part whose worker dies just after it has handed over the result.
+            yield Workers(partial(client.submit, pure=False), sum(client.nthreads().values()))
         except KilledWorker:
             raise DatelineError(_KILLED) from None

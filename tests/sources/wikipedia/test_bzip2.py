@@ -21,7 +21,7 @@ STREAMS = [bz2.compress(CONTENT[at : at + 10_000]) for at in range(0, len(CONTEN
 def unpack(packed, size=50_000, workers=2):
     with ThreadPoolExecutor(workers) as pool:
         chunks = (packed[start : start + size] for start in range(0, len(packed), size))
-        return list(dump._map_bzip2(bytes, chunks, Workers(pool, workers)))
+        return list(dump._map_bzip2(bytes, chunks, Workers(pool.submit, workers)))
 
 
 @pytest.mark.parametrize("workers", [1, 3])

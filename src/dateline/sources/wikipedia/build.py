@@ -62,7 +62,8 @@ def build_base(
         with closing(sqlite3.connect("")) as database, ExitStack() as pools:  # SQLite deletes it, even after a kill
             pages, readers = _PageDatabase(database), cluster
             if workers > 1 and cluster is HERE:
-                readers = Workers(pools.enter_context(ProcessPoolExecutor(workers, get_context("spawn"))), workers)
+                pool = pools.enter_context(ProcessPoolExecutor(workers, get_context("spawn")))
+                readers = Workers(pool.submit, workers)
             for stripped in map_pages(strip, source, progress, readers):
                 pages.put(stripped)
             pools.close()
