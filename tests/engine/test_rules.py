@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from dateline import Article, Engine, InputError, Pin, Read, Rules
+from dateline.recommend.read_next.default import Default
 
 NOON = datetime(2024, 3, 4, 12, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -157,3 +158,16 @@ def test_a_story_published_while_the_rules_are_set_aside_keeps_to_them_afterward
 
 def test_a_length_past_any_integer_gives_every_story(engine):
     assert len(engine.recommend(k=10**30, now=NOON)) == len(engine.near("Leeds", k=10**30, now=NOON)) == 12
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(one_copy=True, most_per_section=1), Rules(max_age_days=0.2)])
+def test_the_usual_list_is_the_same_in_one_call_of_a_kernel_as_step_by_step(taught, newspaper, rules, monkeypatch):
+    def lists():
+        reads = enumerate(newspaper.reads[900:1_000])
+        return [engine.recommend([read.article], read.place, k=n % 25, now=read.time) for n, read in reads]
+
+    engine = taught(900)
+    engine.rules = rules
+    usual = lists()
+    monkeypatch.setattr(Default, "listed", lambda *_: [])
+    assert lists() == usual

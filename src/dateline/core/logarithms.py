@@ -4,6 +4,7 @@ import numpy as np
 
 from dateline.core.arrays import Floats, kernel
 
+LOG2_E = 1 / np.log(2)
 _HALF_ROOT_TWO = 0x3F3504F3
 """The bits of √2 / 2 as a float32."""
 
@@ -25,20 +26,24 @@ def take_logs(figures: Floats) -> None:
 
 
 @kernel
-def exponentials(scores: Floats, power: float) -> Floats:
-    """The numerators of a softmax, to a `power` of 1 or less: exp(score - the highest), but never below exp(-30).
+def power_of_two(exponent: np.float32) -> np.float32:
+    """To six places, and 0 below 2^-64, where a product could be a slow subnormal number. A loop of these vectorises.
 
-    They are right to four places, and the loop vectorises: exp x = (exp(x / 64))^64, and that is a short series.
+    With exponent = n + f for a whole n, it is 2^n, which is a float's leading bits, times the series of exp(f log 2).
     """
+    whole = np.rint(min(max(exponent, np.float32(-64)), np.float32(64)))
+    x, value = (exponent - whole) * np.float32(np.log(2)), np.float32(1)
+    for term in range(6, 0, -1):
+        value = np.float32(1) + value * x * np.float32(1 / term)
+    return value * np.int32((np.int32(whole) + 127) << 23).view(np.float32) if exponent > -64 else np.float32(0)
+
+
+@kernel
+def exponentials(scores: Floats, power: float) -> Floats:
+    """The numerators of a softmax, to a `power` of 1 or less: exp(score - the highest), but never below exp(-30)."""
     odds, highest = np.empty(len(scores), np.float32), scores[0]
     for score in scores:
         highest = max(highest, score)
     for n in range(len(scores)):
-        x = max(scores[n] - highest, np.float32(-30)) * np.float32(power / 64)
-        value = np.float32(1)
-        for term in range(7, 0, -1):
-            value = np.float32(1) + value * x * np.float32(1 / term)
-        for _ in range(6):
-            value *= value
-        odds[n] = value
+        odds[n] = power_of_two(max(scores[n] - highest, np.float32(-30)) * np.float32(power * LOG2_E))
     return odds

@@ -1,7 +1,5 @@
 """From scored articles to the items of a list: the best that keep within the rules' caps, each with its ground."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from dateline.core.arrays import Doubles, Rows, inlined, int64, kernel
@@ -14,21 +12,13 @@ from dateline.recommend.query import Asked, Situation, unpack
 from dateline.recommend.signals.state import State, limits
 
 SITE, SECTION, MOST_OF_SECTION, MOST_PAYWALLED = range(4)
-"""The columns of `Caps.articles`. Sites and sections are numbers, and where no cap applies there is `NONE`."""
+"""An article's columns in `Caps`. Sites and sections are numbers, and where no cap applies there is `NONE`."""
 
 Item = tuple[int, int, float, int, int]
 """An article's row, the row of the copy of it that is shown, its score, its ground, and its link to the place or -1."""
-
-
-class Caps(NamedTuple):
-    """By catalogue row, or empty where the rules have no use for it."""
-
-    story: Rows
-    """A number that copies share."""
-    articles: Rows
-
-
-NO_CAPS = Caps(np.zeros(0, np.int32), np.zeros((0, 4), np.int32))
+Caps = tuple[Rows, Rows]
+"""By catalogue row, a number that copies share, and the article's columns. Where no rule needs one, it is empty."""
+NO_CAPS: Caps = np.zeros(0, np.int32), np.zeros((0, 4), np.int32)
 
 
 @kernel

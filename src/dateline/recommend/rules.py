@@ -43,7 +43,7 @@ class RuleFilter:
         self._scopes: dict[Hashable, Doubles] = {}
         """By filter, until an article or a rule changes."""
         self._expires: Doubles = np.zeros(0)
-        self._articles, self._caps = NO_CAPS.articles, NO_CAPS
+        self._articles, self._caps = NO_CAPS[1], NO_CAPS
         self._numbers: dict[str | None, int] = {}
         """Of sites and sections."""
         self._dated, self._is_suspended = 0, False
@@ -98,10 +98,10 @@ class RuleFilter:
         if rules.one_copy and (self._uncompared or len(self._copies.story) < size):
             self._copies.publish(list(self._uncompared))
             self._uncompared.clear()
-        self._caps = Caps(self._copies.story[:size] if rules.one_copy else NO_ROWS, self._articles)
+        self._caps = self._copies.story[:size] if rules.one_copy else NO_ROWS, self._articles
 
     def _capped(self, article: Article) -> tuple[int, int, int, int]:
-        """Its row of `Caps.articles`."""
+        """Its columns in `Caps`."""
         rules, numbers, section = self.rules, self._numbers, article.section and label("section", article.section)
         most = self._section_caps.get(section, rules.most_per_section) if section else None
         return (
@@ -167,8 +167,12 @@ class RuleFilter:
     ) -> list[Item]:
         """Up to `count` articles, best first, that keep within the caps together and beside `slots`."""
         taken = np.array([slot[0] for slot in slots], np.int32) if slots else NO_ROWS
-        caps = NO_CAPS if self._is_suspended else self._caps
-        return items(self._signals.state, query.asked, caps, taken, rows, scores, count, grounds)
+        return items(self._signals.state, query.asked, self.caps, taken, rows, scores, count, grounds)
+
+    @property
+    def caps(self) -> Caps:
+        """Those in force, for `items`."""
+        return NO_CAPS if self._is_suspended else self._caps
 
     def copies_of(self, row: int) -> list[int]:
         """Stories are compared only while the rules keep one copy."""

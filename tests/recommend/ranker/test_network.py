@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import softmax
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from dateline.core.logarithms import exponentials
+from dateline.core.logarithms import exponentials, power_of_two
 from dateline.recommend.ranker.layers import batch_gradient, forward, gradient
 from dateline.recommend.ranker.network import BatchedRanker, Ranker
+from dateline.recommend.ranker.products import product
 from dateline.recommend.ranker.replay_buffer import ReplayBuffer, keep
 from dateline.recommend.ranker.sampler import Sampler
 from dateline.recommend.ranker.soap import Soap
@@ -105,3 +108,19 @@ def test_soap_finds_its_eigenvectors_on_one_thread(monkeypatch):
             soap.direction(np.ones((3, 2), np.float32))
     assert threads <= {1}
     assert soap.state()["steps"][1] > soap.steps
+
+
+@given(st.integers(0, 20), st.integers(0, 20), st.integers(0, 50), st.booleans())
+def test_a_product_matches_numpy_and_no_column_depends_on_the_others(rows, depth, columns, is_transposed):
+    random = np.random.default_rng(0)
+    left = random.standard_normal((rows, depth + 2), np.float32)[:, :-2]
+    right = random.standard_normal((depth, columns), np.float32)
+    found = product(left, np.asfortranarray(right) if is_transposed else right)
+    np.testing.assert_allclose(found, left @ right, atol=1e-4, strict=True)
+    np.testing.assert_array_equal(found[:, 3:], product(left, right[:, 3:].copy()))
+
+
+def test_powers_of_two_match_numpy_until_they_are_zero():
+    exponents = np.linspace(-63.9, 10, 999, dtype=np.float32)
+    assert [*map(power_of_two, exponents)] == pytest.approx(np.exp2(exponents), rel=1e-6, abs=0)
+    assert [*map(power_of_two, np.array([-64, -1e9, -np.inf], np.float32))] == [0, 0, 0]

@@ -19,7 +19,6 @@ _FEWEST_EXAMPLES = 50
 _OTHERS = 400
 _EPOCHS = 4
 _PLACES_REMEMBERED, _CHANCES_REMEMBERED = 1_024, 8_000_000
-_BLOCK = 128
 
 
 class PlaceClassifier(NamedTuple):
@@ -60,11 +59,8 @@ class PlaceClassifier(NamedTuple):
 
     def _chances(self, locality: Locality, rows: Rows) -> Floats:
         topics = self.topics.scores(locality.key, rows) if self.topics else np.zeros(len(rows), np.float32)
-        # A matrix product's rounding depends on its shape. With one shape, who asked first leaves no trace.
-        features = np.zeros((len(PRIOR), len(rows) + -len(rows) % _BLOCK), np.float32)
-        features[:, : len(rows)] = self.features.measure(locality, rows, self.neighbours, topics)
-        scores = np.concatenate([self.ranker.scores(features[:, n : n + _BLOCK]) for n in range(0, len(rows), _BLOCK)])
-        chances: Floats = 1 / (1 + np.exp(np.minimum(-scores[: len(rows)], 60)))
+        scores = self.ranker.scores(self.features.measure(locality, rows, self.neighbours, topics))
+        chances: Floats = 1 / (1 + np.exp(np.minimum(-scores, 60)))
         return chances
 
     def learn(

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -33,16 +33,13 @@ class _Offer(NamedTuple):
     """How many times it has been seen and not yet clicked, in a cell that its two keys share."""
 
 
-class Clicks(NamedTuple):
-    """A `ClickModel`, for kernels."""
+Clicks = tuple[Doubles, Doubles, Rows, float, Rows]
+"""A `ClickModel`, for kernels, which take a plain tuple sooner than a named one.
 
-    stories: Doubles
-    drawn: Doubles
-    own: Rows
-    share: float
-    """How far it has taken over."""
-    latest: Rows
-    """The articles that were clicked last."""
+It holds the stories' clicks, the drawn weights, the box's own features, how far it has taken over, and the articles
+that were clicked last.
+"""
+LATEST: Final = 4
 
 
 class ClickModel:
@@ -100,7 +97,7 @@ class ClickModel:
     def publish(self, size: int) -> None:
         """Make room for the catalogue's articles."""
         self._stories = grown(self._stories, size)
-        self.arrays = self.arrays._replace(stories=self._stories)
+        self.arrays = self._arrays(self.arrays[LATEST])
 
     def merge(self, old: int, new: int) -> None:
         """Count one article's clicks as another's."""
@@ -109,7 +106,7 @@ class ClickModel:
     def _arrays(self, latest: Rows | None = None) -> Clicks:
         share = min(self._evidence / _CLICKS_TO_TAKE_OVER, 1) ** 2
         latest = np.array(list(self._clicked), np.int32) if latest is None else latest
-        return Clicks(self._stories, self._drawn, self._own, share, latest)
+        return self._stories, self._drawn, self._own, share, latest
 
     def show(self, page: int | None, rows: Rows, ranks: Sequence[int], by_reads: Floats, features: Floats) -> None:
         """Learn that the first of `rows`, one for each of `ranks`, were in view. The rest are the other candidates."""
@@ -124,7 +121,7 @@ class ClickModel:
             self._weights += self._covariance @ self._gradient
             self._gradient.fill(0)
         self._draw()
-        self.arrays = self._arrays(self.arrays.latest)
+        self.arrays = self._arrays(self.arrays[LATEST])
 
     def _draw(self) -> None:
         """Draw the weight of the reads' score. The others take their likeliest values given that one."""
@@ -189,11 +186,11 @@ def _seen(
     features: Floats,
 ) -> tuple[Doubles, float]:
     """Count the views of the first of `rows`. Returns x for each, and how many clicks are expected of them."""
-    stories, softened, size = model.stories, _softened(by_reads), len(weights)
+    (stories, _, own, _, _), softened, size = model, _softened(by_reads), len(weights)
     x, total = np.empty((len(ranks), size)), 0.0
     for n in range(len(ranks)):
         x[n, _BIAS], x[n, _RANK], x[n, _SCORE], row, log_odds = 1, np.log(ranks[n]), softened[n], rows[n], 0.0
-        for at, feature in enumerate(model.own):
+        for at, feature in enumerate(own):
             x[n, _SCORE + 1 + at] = features[feature, n]
         for one in range(size):
             log_odds += weights[one] * x[n, one]

@@ -4,16 +4,17 @@ import numpy as np
 
 from dateline.core.arrays import Floats, inlined, kernel
 from dateline.core.logarithms import exponentials
+from dateline.recommend.ranker.products import product
 from dateline.recommend.ranker.replay_buffer import ReplayBuffer, draw
 
 _AT_ONCE = 8
-"""Examples in one matrix product: few enough that OpenBLAS uses one thread, and leaves no other spinning."""
+"""Examples in one matrix product: few enough that their features stay in the nearest cache."""
 
 
 @inlined
 def forward(weights: Floats, features: Floats) -> tuple[Floats, Floats]:
     """For each column of `features`, the hidden units' outputs with the linear part below them, and the score."""
-    units = np.dot(_of_features(weights), features)
+    units = product(weights[:, :-2], features)
     return units, _activate(weights, units)
 
 
@@ -21,7 +22,7 @@ def forward(weights: Floats, features: Floats) -> tuple[Floats, Floats]:
 def gradient(weights: Floats, features: Floats, units: Floats, errors: Floats) -> Floats:
     """Of the sum of the scores, each times its error."""
     total = np.zeros(weights.shape, np.float32)
-    _add(total, np.dot(_pass_back(weights, units, errors, total), features.T))
+    _add(total, product(_pass_back(weights, units, errors, total), features.T))
     return total
 
 
@@ -47,16 +48,6 @@ def _softmax_errors(scores: Floats, stands_for: Floats, weights: Floats) -> Floa
         for n in range(size):
             errors[example * size + n] = weights[example] * (stands_for[example, n] * odds[n] / total - (n == 0))
     return errors
-
-
-@kernel
-def _of_features(weights: Floats) -> Floats:
-    """U and w, in one piece."""
-    inner = np.empty((len(weights), weights.shape[1] - 2), np.float32)
-    for unit in range(len(inner)):
-        for feature in range(inner.shape[1]):
-            inner[unit, feature] = weights[unit, feature]
-    return inner
 
 
 @kernel

@@ -11,8 +11,9 @@ from dateline.core.references import borrowed, keep_alive
 from dateline.core.top_k import few_best
 from dateline.recommend.candidates import NO_ROWS, followed_by, passed_over, position_among
 from dateline.recommend.grounds import in_order
+from dateline.recommend.listing import Caps, Item, items
 from dateline.recommend.query import Asked, Query, unpack
-from dateline.recommend.ranker.clicks import ClickModel, Clicks, with_clicks
+from dateline.recommend.ranker.clicks import LATEST, ClickModel, Clicks, with_clicks
 from dateline.recommend.ranker.layers import forward
 from dateline.recommend.ranker.network import BatchedRanker
 from dateline.recommend.signals.all import Signals
@@ -20,7 +21,9 @@ from dateline.recommend.signals.state import PRIOR, State, candidates, measure
 
 POOL = 128
 """How many articles are scored for a list of 20, and for an example."""
-_SMALLEST_POOL, _SHORT, _PER_ITEM = 64, 8, 4
+PER_ITEM = 4
+"""The fewest candidates for each item of a list."""
+_SMALLEST_POOL, _SHORT = 64, 8
 ANCHOR = PRIOR | {"freshness: age": -0.2, "freshness: days": -0.25}
 """Where reads usually take the weights. With no reads, so steep a fall with age would hide a story's background."""
 _OF_CLICKS = {
@@ -75,10 +78,13 @@ class Default:
 
     def scored(self, query: Query) -> tuple[Rows, Doubles]:
         """The eligible articles that have the most votes."""
-        is_short = query.k + len(query.seen) <= _SHORT and not query.serendipity
-        pool = _SMALLEST_POOL if is_short else max(POOL, _PER_ITEM * query.k)
-        rows, _, scores = self._ranked(query, NO_ROWS, pool, _SCORE)
+        rows, _, scores = self._ranked(query, NO_ROWS, _pool(query), _SCORE)
         return rows, scores
+
+    def listed(self, query: Query, caps: Caps, grounds: Rows) -> list[Item]:
+        """`items` of what is `scored`, in one call of a kernel, or none if too few articles have a vote."""
+        model = self.rankers[bool(query.history)].weights, self.clicks.arrays
+        return _listed(self._signals.state, query.asked, *model, caps, _pool(query), query.k, grounds)
 
     def scores(self, query: Query, rows: Rows) -> Doubles:
         """The log of each article's chance of being read next, or clicked once boxes are seen, plus a constant."""
@@ -116,6 +122,20 @@ class Default:
         self.clicks.show(page, pool, ranks, self._by_reads(query, features), features)
 
 
+def _pool(query: Query) -> int:
+    is_short = query.k + len(query.seen) <= _SHORT and not query.serendipity
+    return _SMALLEST_POOL if is_short else max(POOL, PER_ITEM * query.k)
+
+
+@kernel
+def _listed(
+    state: State, asked: Asked, weights: Floats, clicks: Clicks, caps: Caps, pool: int, count: int, grounds: Rows
+) -> list[Item]:
+    none = grounds[:0]
+    rows, _, scores = _ranked(state, asked, weights, clicks, none, pool, int64(_SCORE))
+    return items(state, asked, caps, none, rows, scores, count * (len(rows) >= PER_ITEM * count), grounds)
+
+
 @kernel
 def _ranked(
     state: State, asked: Asked, weights: Floats, clicks: Clicks, rows: Rows, count: int, last_step: int
@@ -125,7 +145,7 @@ def _ranked(
     unpacked, features, scores = unpack(asked[0]), np.empty((0, 0), np.float32), np.empty(0)
     situation = borrowed(unpacked)
     if count:
-        rows = followed_by(rows, candidates(state, asked, situation, clicks.latest, count))
+        rows = followed_by(rows, candidates(state, asked, situation, clicks[LATEST], count))
     if last_step >= _MEASURE:
         features = measure(state, asked, situation, borrowed(rows))
     if last_step == _SCORE and len(rows):

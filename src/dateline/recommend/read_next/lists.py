@@ -10,7 +10,7 @@ from dateline.recommend.candidates import NO_ROWS
 from dateline.recommend.listing import Item
 from dateline.recommend.query import Query
 from dateline.recommend.read_next.baselines import AlsoRead, MostRead, Similar
-from dateline.recommend.read_next.default import Default
+from dateline.recommend.read_next.default import PER_ITEM, Default
 from dateline.recommend.read_next.maps import MapModel
 from dateline.recommend.read_next.model import Model
 from dateline.recommend.read_next.session_knn import SessionKnn
@@ -22,7 +22,6 @@ from dateline.records import Explanation, Recommendation
 from dateline.settings import Settings
 
 MODELS = ("default", "most-read", "also-read", "similar", "session-knn", *warp.MODELS)
-_FEWEST_PER_ITEM = 4
 _WIDER_SEARCH = 100
 
 
@@ -69,8 +68,13 @@ class ReadNext:
         return [articles[item[1]].id for item in self._items(model, query, NO_ROWS)]
 
     def _items(self, model: Model, query: Query, grounds: Rows) -> list[Item]:
-        rule_filter, (rows, scores) = self._rule_filter, self._scored(model, query)
-        if slots := rule_filter.reserved(query, "next"):
+        rule_filter = self._rule_filter
+        slots = rule_filter.reserved(query, "next")
+        is_usual = model is self.default and query.among is None and not (slots or query.serendipity)
+        if is_usual and len(best := self.default.listed(query, rule_filter.caps, grounds)) == query.k:
+            return best
+        rows, scores = self._scored(model, query)
+        if slots:
             slots = rule_filter.needed(query, rows, scores, slots)
         k, serendipity = query.k - len(slots), query.serendipity
         wanted, first_grounds = (max(POOL, 2 * k), NO_ROWS) if serendipity else (k, grounds)
@@ -86,7 +90,7 @@ class ReadNext:
     def _scored(self, model: Model, query: Query) -> tuple[Rows, Doubles]:
         if query.among is not None:
             rows = self._signals.eligible(query, query.among)
-        elif len((scored := model.scored(query))[0]) >= _FEWEST_PER_ITEM * query.k:
+        elif len((scored := model.scored(query))[0]) >= PER_ITEM * query.k:
             return scored
         else:
             rows = self._topped_up(query, scored[0], query.k)
@@ -94,7 +98,7 @@ class ReadNext:
 
     def _topped_up(self, query: Query, rows: Rows, k: int) -> Rows:
         """Add the most read and the newest of the rest, so that a list is short only when the catalogue is."""
-        rest, wanted = self._signals.eligible(query), 2 * _FEWEST_PER_ITEM * k
+        rest, wanted = self._signals.eligible(query), 2 * PER_ITEM * k
         if len(rest) > wanted:
             most_read = rest[top(self.baselines[0].scores(query, rest), wanted)]
             rest = np.concatenate([most_read, rest[top(self._signals.freshness.born[rest], wanted)]])

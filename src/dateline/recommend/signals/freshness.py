@@ -6,6 +6,7 @@ import numpy as np
 
 from dateline.core.arrays import Doubles, Floats, Rows, grown, kernel
 from dateline.core.checkpoint import State
+from dateline.core.logarithms import LOG2_E, power_of_two
 from dateline.recommend.query import Proposal, Situation
 
 _VOTES = (0.01 / np.arange(30, 0, -1)).astype(np.float32)
@@ -129,9 +130,12 @@ def measure(born: Doubles, situation: Situation, rows: Rows, out: Floats) -> Non
     """The age, how far it is from the reader's last article's, that article's, and the age without its minutes."""
     time = situation.time
     last = born[situation.history[-1]] if len(situation.history) else time
+    ages, last_age = np.empty(len(rows), np.float32), np.sqrt(_span(last, time))
     for n in range(len(rows)):
         own = born[np.uint32(rows[n])]
-        out[_AGE, n] = _span(own, time)
+        ages[n], out[_AGE, n] = abs(time - own), _span(own, time)
         out[_GAP, n] = _span(own, last) if last > -np.inf else 1.0
-        out[_LAST_AGE, n], out[_DAYS, n] = np.sqrt(_span(last, time)), out[_AGE, n] + 1
-        out[_RECENT, n] = np.exp(np.exp(np.float32(-min(abs(time - own) / _RECENT_SECONDS, 30))))
+    for n in range(len(rows)):
+        out[_LAST_AGE, n], out[_DAYS, n] = last_age, out[_AGE, n] + 1
+        recency = power_of_two(ages[n] * np.float32(-LOG2_E / _RECENT_SECONDS))
+        out[_RECENT, n] = power_of_two(np.float32(LOG2_E) * recency)

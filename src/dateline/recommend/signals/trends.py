@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dateline.core.arrays import Doubles, Floats, Rows, grown, inlined, int64, kernel
+from dateline.core.logarithms import power_of_two
 from dateline.core.top_k import strongest
 from dateline.recommend.query import Candidates, Proposal, Situation, last_read
 
@@ -139,13 +140,18 @@ def _choose_leaders(trends: Trends, time: float) -> None:
 def decayed(trends: Trends, rows: Rows, time: float) -> Floats:
     """Counts, `COLUMNS` by articles. The row -1 is the whole site."""
     counts, stamps, out = trends.counts, trends.stamps, np.empty((2 * _S, len(rows)), np.float32)
+    ages = np.empty(len(rows), np.float32)
     for n in range(len(rows)):
         at = np.uint32(rows[n] + 1)
-        decay = _slowest_decay(time - stamps[at])
-        for scale in range(_S - 1, -1, -1):
-            out[scale, n] = counts[at, scale] * np.float32(decay)
-            out[_S + scale, n] = counts[at, _S + scale] * np.float32(decay)
-            decay = _faster(decay)
+        ages[n] = max(time - stamps[at], 0.0)
+        for column in range(2 * _S):
+            out[column, n] = counts[at, column]
+    for scale in range(_S):
+        rate = np.float32(-1 / HALF_LIVES[scale])
+        for n in range(len(rows)):
+            decay = power_of_two(rate * ages[n])
+            out[scale, n] *= decay
+            out[_S + scale, n] *= decay
     return out
 
 
@@ -161,7 +167,7 @@ def column_of(trends: Trends, column: int, rows: Rows, time: float) -> Floats:
     rate = -1 / HALF_LIVES[column % _S]
     for n in range(len(out)):
         at = rows[n] + 1 if n < len(rows) else 0
-        out[n] = counts[at, column] and counts[at, column] * np.exp2(np.float32(max(time - stamps[at], 0.0) * rate))
+        out[n] = counts[at, column] * power_of_two(np.float32(max(time - stamps[at], 0.0) * rate))
     return out
 
 
