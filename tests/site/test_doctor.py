@@ -5,7 +5,7 @@ import pytest
 from real_parts import eventually
 from typer.testing import CliRunner
 
-from dateline import Article, InputError
+from dateline import Article, Engine, InputError
 from dateline.cli import app
 from dateline.server.runtime.scheduler import Scheduler, note_stop
 from dateline.settings.feeds import FeedSettings
@@ -110,6 +110,19 @@ def test_the_command_fails_on_a_fault_and_makes_no_site(tmp_path):
     Store(tmp_path).close()
     result = CliRunner().invoke(app, ["doctor", "--data", str(tmp_path)])
     assert (result.exit_code, "WRONG Articles There are none" in result.stdout) == (1, True)
+
+
+def test_the_command_names_a_damaged_checkpoint_and_a_setting_that_would_stop_the_server(store):
+    def found():
+        return CliRunner().invoke(app, ["doctor", "--data", str(store.folder)]).stdout
+
+    assert "There is no checkpoint" in found()
+    Engine().save(store.folder / "checkpoint")
+    assert ("checkpoint" in found().replace(store.folder.name, ""), "Settings" in found()) == (False, False)
+    next(store.folder.glob("checkpoint/ranker-*")).write_bytes(b"")
+    (store.folder / "dateline.toml").write_text('near_model = "nearest"')
+    assert "WRONG Models   Part of the checkpoint is lost: ranker-" in found()
+    assert "WRONG Settings A server cannot start with them: near_model names 'nearest'" in found()
 
 
 def test_a_feed_that_has_only_just_failed_is_not_called_stale(store):

@@ -30,13 +30,20 @@ def serve(
 
 def doctor(data: Data, settings: SettingsFile = None) -> None:
     """Say what is wrong with a site. The exit status is 1 if anything is."""
+    from dateline.errors import DatelineError
+    from dateline.server.runtime.launch import check_settings
     from dateline.site.config import load_config
-    from dateline.site.health import examine, examine_stories
+    from dateline.site.health import Check, examine, examine_checkpoint, examine_stories
     from dateline.site.home import examine_home
 
     with open_store(data, settings, create=False) as store:
         config = load_config(data, settings)
-        checks = [*examine(store, config), examine_home(store, config), *examine_stories(store, config)]
+        checks = [*examine(store, config), *examine_checkpoint(store), examine_home(store, config)]
+        checks += examine_stories(store, config)
+    try:
+        check_settings(config)
+    except DatelineError as error:
+        checks.insert(0, Check("Settings", False, f"A server cannot start with them: {error}."))
     for subject, is_well, message in checks:
         console().print(f"{'ok' if is_well else 'WRONG':6}{subject:9}{message}", soft_wrap=True)
     raise Exit(0 if all(check.is_well for check in checks) else 1)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
+from dateline.core.checkpoint_folder import DamagedError
 from dateline.core.labels import grouped, labels_of
 from dateline.core.sites import site_of_url
 from dateline.evaluation.experiments import NO_CONSENT, lacks_consent
@@ -16,6 +17,7 @@ from dateline.settings.filters import ANY
 from dateline.settings.server import Config
 from dateline.site import disk
 from dateline.sources.feeds.entries import line
+from dateline.store.checkpoints import Checkpoints
 from dateline.store.events import KINDS, ExperimentEnded, RulesChanged
 from dateline.store.notes import LEASE
 from dateline.store.outcomes import left_out_of
@@ -120,6 +122,21 @@ def examine_stories(store: Store, config: Config) -> Iterator[Check]:
             yield Check(subject, True, f"{len(facts):,} {'story is' if len(facts) == 1 else 'stories are'} {state}.")
         for story, fact in facts[:MOST_NAMED]:
             yield Check(subject, True, f"“{line(story.title, 100)}” ({line(story.url or story.id)}) {fact}.")
+
+
+def examine_checkpoint(store: Store) -> Iterator[Check]:
+    """It reads the whole checkpoint."""
+    folder, slower = Checkpoints(store).folder, "The next start learns that from the store, and is slower."
+    if not (manifest := folder.manifest()):
+        if store.notes.get("training") and not store.database.is_shared:
+            yield Check("Models", True, f"There is no checkpoint of what has been learned. {slower}")
+        return
+    for file in sorted(manifest.files):
+        try:
+            folder.content(file)
+        except DamagedError as error:
+            if folder.manifest() == manifest:  # or else a new one has just replaced it
+                yield Check("Models", False, f"Part of the checkpoint is lost: {error}. {slower} Check the disk.")
 
 
 def _server(store: Store, now: datetime) -> Check:

@@ -47,7 +47,7 @@ def serve(folder: Path, config: Config, *pages: Any, key_is: str = "") -> None:
     for number in _STOPS:
         signal.signal(number, lambda *_: sys.exit(0))
     processes.log_to_terminal()
-    _check(config)
+    check_settings(config)
     with Store(folder, config.database_url) as store:
         store.reserve.set_aside()
     key_is = key_is or f"in {'DATELINE_ADMIN_KEY or the settings' if config.admin_key else folder / KEY_FILE}"
@@ -74,7 +74,8 @@ def serve(folder: Path, config: Config, *pages: Any, key_is: str = "") -> None:
                 note_stop(store, config)
 
 
-def _check(config: Config) -> None:
+def check_settings(config: Config) -> None:
+    """Refuse those with which a server could not run."""
     parse_language(config.language)
     Locator(config.places, config.language).check()
     Translator(config.reasons)
