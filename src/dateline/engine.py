@@ -65,6 +65,8 @@ class Engine:
     """
 
     def __init__(self, concepts: _Path | None = None, *, settings: Settings | None = None) -> None:
+        if not isinstance(settings, Settings | None):
+            raise InputError(f"the settings are {settings!r:.60}; give a dateline.Settings, such as Settings(seed=1)")
         self.settings = settings = settings or Settings()
         base = None if concepts is None else Path(concepts)
         if base and not base.exists():

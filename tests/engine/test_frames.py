@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -78,6 +78,17 @@ def test_a_bad_row_is_named_and_nothing_changes(frame, second, message):
     with pytest.raises(InputError, match=message):
         engine.observe(frame([first, first | second]))
     assert engine.article("a") is None
+
+
+def test_an_articles_columns_may_have_the_names_that_they_have_in_a_file(frame):
+    engine, row = (
+        Engine(),
+        {"Story ID": 7, "Headline": "Floods", "Body": "Wrong", "body": "Right", "published_at": NOON},
+    )
+    engine.publish(frame([row]))
+    assert replace(engine.article("7"), language=None) == Article("7", "Floods", "Right", published=NOON)
+    with pytest.raises(InputError, match=r"published has no time zone; .* dt\.tz_localize"):
+        engine.publish(frame([row | {"published_at": NOON.replace(tzinfo=None)}]))
 
 
 def test_a_misnamed_column_is_an_error(frame):

@@ -170,7 +170,7 @@ def test_a_folder_that_cannot_be_loaded_says_why(tmp_path):
     manifest = json.loads((tmp_path / MANIFEST).read_text())
     for wrong in ({"format": 99}, {"parts": {"catalogue": {"version": 1, "file": "../elsewhere"}}}, {"parts": 3}):
         (tmp_path / MANIFEST).write_text(json.dumps(manifest | wrong))
-        with pytest.raises(InputError, match="that this release can read"):
+        with pytest.raises(InputError, match="is damaged, or is from a later release"):
             Engine.load(tmp_path)
         with pytest.raises(InputError, match="name another folder"):
             Engine().save(tmp_path)

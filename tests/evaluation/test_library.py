@@ -42,6 +42,16 @@ def test_files_and_frames_give_the_figures_of_lists(report, tmp_path):
     clicks, articles = export.write(PAPER, tmp_path)
     assert evaluate(clicks, articles=[str(articles)]) == report
     assert evaluate(pd.read_csv(clicks), articles=pd.DataFrame(PAPER.articles)) == report
+    frame = pd.DataFrame(PAPER.articles).rename(columns={"title": "Headline", "body": "text", "published": "date"})
+    assert evaluate(clicks, articles=frame.assign(date=frame["date"].dt.tz_localize(None))) == report
+
+
+@pytest.mark.parametrize("given", [lambda engine: {"engine": engine}, lambda engine: {"models": {"mine": engine}}])
+def test_an_engine_that_has_been_through_the_log_is_refused(given):
+    engine = Engine()
+    assert evaluate(PAPER.reads, **given(engine)).questions
+    with pytest.raises(InputError, match="may know the answers"):
+        evaluate(PAPER.reads, **given(engine))
 
 
 @pytest.mark.parametrize("kind", [iter, pd.DataFrame, lambda reads: pl.LazyFrame(map(asdict, reads))])
@@ -99,6 +109,10 @@ def test_the_replay_without_consent_is_the_same_in_another_process(monkeypatch):
         ({"models": {"mine": object()}}, "has no method observe"),
         ({"models": {"mine": Listing(None)}}, "'mine' answered None"),
         ({"models": {"mine": Listing([7])}}, "'mine' listed 7"),
+        ({"models": {"mine": Listing(["zzz"])}}, "'zzz', which is in neither the log nor the articles"),
+        ({"models": dict.fromkeys("ab", Listing([]))}, "given twice"),
+        ({"settings": {"seed": 1}}, "give a dateline.Settings"),
+        ({"reads": pd.DataFrame()}, "it is empty"),
         ({"models": "knn"}, "there is no model 'knn'"),
         ({"protocol": "windows"}, 'give "live" or "hourly"'),
         ({"start": datetime.fromisoformat("2024-01-01")}, "time zone"),

@@ -80,7 +80,7 @@ def test_a_large_log_is_sampled_by_the_seed(monkeypatch):
         (log((0, "s", "a"), (1, "t", "a")), {}, "no session in the log has two reads"),
         (SMALL, {"start": NOON + timedelta(days=1)}, "no question after 2024-03-15 12:00; the log runs from"),
         (log(*pairs(5, 0)), {"protocol": "hourly"}, "hourly protocol has no question"),
-        (SMALL, {"sample": 1e-9}, "larger --sample"),
+        (SMALL, {"sample": 1e-9}, "larger sample"),
         (SMALL, {"sample": 2}, "above 0 and at most 1"),
     ],
 )

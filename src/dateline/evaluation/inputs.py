@@ -9,6 +9,7 @@ import polars as pl
 
 from dateline.core.arguments import listed
 from dateline.core.frames import Frame, articles_in, is_frame
+from dateline.engine import Engine
 from dateline.errors import InputError
 from dateline.evaluation.own_models import OwnModel, Recommender
 from dateline.records import Article, Read
@@ -28,8 +29,9 @@ _CONTEXT = "context."
 
 
 def given_articles(articles: Articles, zone: str) -> list[Article]:
-    """From a frame, files or a list."""
-    given = _settled(articles)
+    """From a list, or from files or a frame, which are read alike."""
+    if is_frame(given := _settled(articles)):
+        return read_articles(frame, zone=zone) if len(frame := as_polars(given)) else []
     return read_articles(given, zone=zone) if _are_paths(given) else articles_in(given)
 
 
@@ -64,6 +66,14 @@ def given_models(models: Models, ours: Sequence[str]) -> tuple[list[str], dict[s
             case _:
                 raise InputError(f'the model {item!r:.60} has no name; give models={{"name": model}}')
     return names, own
+
+
+def check_new(models: Sequence[object]) -> None:
+    """An engine that has learned the reads that it is asked to predict would score far too well."""
+    if len(set(map(id, models))) < len(models):
+        raise InputError("one model is given twice, and would learn each read twice; give a new one for each name")
+    if any(isinstance(model, Engine) and len(model.parts.catalogue) for model in models):
+        raise InputError("an engine has articles or reads already, and so may know the answers; give a new Engine")
 
 
 def _settled(given: Any) -> Any:

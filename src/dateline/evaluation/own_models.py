@@ -41,31 +41,34 @@ class OwnModel:
         for method in ("observe", "recommend"):
             if not callable(getattr(model, method, None)):
                 raise InputError(f"the model {name!r} has no method {method}; see docs/reference/evaluate.md")
-        self._name, self._model = name, model
+        self._name, self.model = name, model
         self._published: set[str] = set()
 
     def publish(self, article: Article, now: datetime) -> None:
         self._published.add(article.id)
-        if publish := getattr(self._model, "publish", None):
+        if publish := getattr(self.model, "publish", None):
             publish([article], now)
 
     def observe(self, reads: list[Read]) -> None:
-        self._model.observe(list(reads))
+        self.model.observe(list(reads))
 
     def refresh(self) -> None:
-        if refresh := getattr(self._model, "refresh", None):
+        if refresh := getattr(self.model, "refresh", None):
             refresh()
 
     def ask(self, question: Question, k: int, readers: bool, ids: Collection[str]) -> list[str]:
         """The first `k` eligible articles of the model's list. `ids` are all that the log and the articles have."""
-        answer = self._model.recommend(k=k, **question.arguments(readers))
+        answer = self.model.recommend(k=k, **question.arguments(readers))
         if isinstance(answer, str) or not isinstance(answer, Iterable):
             raise InputError(f"the model {self._name!r} answered {answer!r:.60}; give a list of articles' ids")
         found: dict[str, None] = {}
         for item in answer:
             id = item.article.id if isinstance(item, Recommendation) else item
-            if not (isinstance(id, str) and id in ids):
+            if not isinstance(id, str):
                 raise InputError(f"the model {self._name!r} listed {id!r:.60}; give articles' ids, which are strings")
+            if id not in ids:
+                unknown = "which is in neither the log nor the articles; list only ids that it has been given"
+                raise InputError(f"the model {self._name!r} listed {id!r:.60}, {unknown}")
             if id in self._published and id not in question.history:
                 found[id] = None
             if len(found) == k:

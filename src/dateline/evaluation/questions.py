@@ -134,7 +134,7 @@ def choose_questions(
     asked = asked.filter(pl.col("now") >= start, pl.col("known") > 0)
     if asked.is_empty():
         span = f"the log runs from {rows['time'][0]:%Y-%m-%d %H:%M} to {rows['time'][-1]:%Y-%m-%d %H:%M} UTC"
-        remedy = "give an earlier --start or a longer log"
+        remedy = "give an earlier start or a longer log"
         raise InputError(f"the {protocol} protocol has no question after {start:%Y-%m-%d %H:%M}; {span}; {remedy}")
 
     weight = pl.lit(1.0)
@@ -143,7 +143,7 @@ def choose_questions(
     sample = sample or min(1.0, QUESTIONS / len(asked))
     asked = asked.filter(pl.Series(np.random.default_rng(seed).random(len(asked)) < sample)).with_columns(weight=weight)
     if asked.is_empty():
-        raise InputError(f"a sample of {sample} leaves no question to ask; give a larger --sample")
+        raise InputError(f"a sample of {sample} leaves no question to ask; give a larger sample")
     return Questions(reads, asked, start, sample, rows["previous"].to_numpy(), rows["next"].to_numpy())
 
 

@@ -20,7 +20,7 @@ from dateline.engine import Engine
 from dateline.errors import InputError
 from dateline.evaluation import metrics
 from dateline.evaluation.dial import Dial
-from dateline.evaluation.inputs import Articles, Models, Reads, given_articles, given_log, given_models
+from dateline.evaluation.inputs import Articles, Models, Reads, check_new, given_articles, given_log, given_models
 from dateline.evaluation.questions import Protocol, Question, Questions, choose_questions
 from dateline.evaluation.replay import replay, without_consent
 from dateline.evaluation.report import BASELINE, BOX, OVERLAP, UNRULED, Report, Scores
@@ -73,6 +73,7 @@ def evaluate(
     if engine and settings:
         raise InputError("an engine has its own settings; give `engine` or `settings`, not both")
     engine, is_kept = engine or Engine(settings=settings or Settings(seed=seed)), engine is not None
+    check_new([engine, *(each.model for each in own.values())])
     names = list(dict.fromkeys([*LIVE_MODELS, *names, *[UNRULED] * (engine.rules != Rules())]))
     stories = given_articles(articles, zone)
     log = given_log(reads, stories, columns, zone)

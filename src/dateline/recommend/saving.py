@@ -46,7 +46,9 @@ def load_engine(
         with suppress(ReplacedError):
             base = concepts or (Path(saved) if (saved := manifest.facts.get("concepts")) else None)
             return _loaded(make, folder, manifest, base, settings or from_json(manifest.settings))
-    raise InputError(f"{path} has no {MANIFEST} that this release can read; give a folder that Engine.save wrote")
+    if (path / MANIFEST).exists():
+        raise InputError(f"{path / MANIFEST} is damaged, or is from a later release; use another copy, or upgrade")
+    raise InputError(f"{path} has no {MANIFEST}; give a folder that Engine.save wrote")
 
 
 def _loaded(

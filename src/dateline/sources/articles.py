@@ -13,6 +13,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from dateline.core.columns import ARTICLE_COLUMNS
 from dateline.core.progress import Progress, silent
 from dateline.errors import InputError
 from dateline.records import TEXT_FIELDS, Article, Location, language_tag, parse_location
@@ -22,34 +23,13 @@ from dateline.sources.tables.reader import Layout, Paths, Table, one_spelling, r
 from dateline.sources.tables.times import DateOrder, parse_times
 from dateline.sources.urls import without_tracking
 
-LAYOUT = Layout(
-    names={each.name: each.name for each in fields(Article)}
-    | {
-        "id": "article_id id article story_id content_id item_id post_id news_id guid url link",
-        "title": "title headline post_title article_title heading",
-        "body": "body text content article_body body_text full_text post_content",
-        "url": "url link canonical_url permalink web_url",
-        "published": "published published_at published_time published_date publish_date publish_time date_published "
-        "pub_date publication_date first_published post_date created_at created_at_ts created timestamp datetime date "
-        "time",
-        "section": "section section_name section_id category category_name category_id desk",
-        "places": "places place locations location towns town cities city dateline",
-        "summary": "summary standfirst excerpt description abstract",
-        "image": "image image_url thumbnail",
-        "paywalled": "paywalled paywall premium is_premium",
-        "tags": "tags tag tag_names post_tags keywords topics",
-        "authors": "authors author author_names author_name byline creator dc_creator writer",
-        "language": "language lang language_code in_language locale",
-    },
-    required=[["id"]],
-    flag="--article-column",
-)
+LAYOUT = Layout(names=ARTICLE_COLUMNS, required=[["id"]], flag="--article-column")
 
 _LONGEST_LIST = 200_000
 
 
 def read_articles(
-    paths: Paths,
+    paths: Paths | pl.DataFrame,
     *,
     columns: Mapping[str, str] | None = None,
     zone: str = "UTC",
@@ -64,7 +44,11 @@ def read_articles(
 
 
 def read_flagged(
-    paths: Paths, columns: Mapping[str, str] | None, zone: str, date_order: DateOrder | None, progress: Progress
+    paths: Paths | pl.DataFrame,
+    columns: Mapping[str, str] | None,
+    zone: str,
+    date_order: DateOrder | None,
+    progress: Progress,
 ) -> list[tuple[Article, bool]]:
     """`read_articles`, with whether each one's row fills in the paywall flag. An `Article` has no blank for that."""
     table = read_table(paths, LAYOUT, columns, progress)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+from dateline.core.columns import plain
 from dateline.sources import articles
 from dateline.sources.clicks import reader as clicks
 from dateline.sources.tables.access_logs import CLIENT
-from dateline.sources.tables.formats import is_text, plain, read_cells, suffix
+from dateline.sources.tables.formats import is_text, read_cells, suffix
 from dateline.sources.tables.reader import Layout
 from dateline.sources.tables.text_files import first_text
 

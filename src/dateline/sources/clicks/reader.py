@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from dateline.core.columns import plain
 from dateline.core.progress import Progress, silent
 from dateline.core.workers import HERE, Workers
 from dateline.errors import InputError
@@ -32,7 +33,7 @@ from dateline.sources.clicks.visits import (
 )
 from dateline.sources.identity import Directory
 from dateline.sources.tables.access_logs import BROWSER, CLIENT, FIELDS, HOST, LEFT_OUT, crawlers
-from dateline.sources.tables.formats import LINE, plain
+from dateline.sources.tables.formats import LINE
 from dateline.sources.tables.reader import (
     FILE,
     FRAME,

@@ -4,13 +4,14 @@ import csv
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from dateline.core.columns import plain
 from dateline.errors import InputError
 from dateline.sources.tables import trackers, workbooks
 from dateline.sources.tables.access_logs import access_frames, from_fields, is_access_log, is_w3c, w3c_items
@@ -38,16 +39,6 @@ class Cells(NamedTuple):
     frame: pl.DataFrame
     header: list[str]
     header_line: int
-
-
-@lru_cache(4_096)
-def plain(name: str) -> str:
-    """A column's name without case, spaces or punctuation.
-
-    >>> plain(" Session ID"), plain("session_id")
-    ('sessionid', 'sessionid')
-    """
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def suffix(path: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dateline.core.columns import plain
 from dateline.core.progress import Progress, silent
 from dateline.errors import InputError
 from dateline.sources.tables.access_logs import BROWSER, CLIENT, HOST, LEFT_OUT
@@ -19,7 +20,6 @@ from dateline.sources.tables.formats import (
     is_log_name,
     is_text,
     looks_like_table,
-    plain,
     read_cells,
     suffix,
 )
@@ -150,7 +150,7 @@ def _by_role(
     cells, header, line = found
     top = path if path is FRAME else _where(path, line)
     present = {role: [name for name in usual if name in cells.columns] for role, usual in names.items()}
-    has = f"its columns are {', '.join(map(repr, header)):.600}"
+    has = f"its columns are {', '.join(map(repr, header)):.600}" if header else "it is empty"
     # An access log has its own way to tell visitors apart, and none of the columns that flags name for other files.
     own = {name: cells[name] for name in (CLIENT, BROWSER, HOST, LEFT_OUT) if name in cells.columns}
     if own and "session" in names:
