@@ -88,16 +88,24 @@ def nearest(index: KeywordIndex, row: int, count: int, depth: int, before: int) 
     """
     entries, row_of, terms, weights, newest, older, sums = index
     found, size, source = np.empty(SEARCHED * depth, np.int32), 0, entries[row]
-    for n in range(min(SEARCHED, terms.shape[1])):
-        cell, left = np.uint32(newest[terms[source, n]] if weights[source, n] > 0 else 0), depth
-        while left and cell >= SEARCHED:
+    cells = np.empty(min(SEARCHED, terms.shape[1]), np.uint32)
+    for n in range(len(cells)):
+        cells[n] = newest[terms[source, n]] if weights[source, n] > 0 else 0
+    for _ in range(depth):  # a step along each list in turn, so that their cache misses overlap
+        is_done = True
+        for n in range(len(cells)):
+            cell = cells[n]
+            while cell >= SEARCHED and row_of[cell // np.uint32(SEARCHED)] >= before:
+                cell = np.uint32(older[cell])
+            cells[n] = older[cell] if cell >= SEARCHED else 0
             entry, column = cell // np.uint32(SEARCHED), cell % np.uint32(SEARCHED)
-            left -= row_of[entry] < before
-            if entry != source and 0 <= row_of[entry] < before:
+            is_done &= entry == 0
+            if entry and entry != source and row_of[entry] >= 0:
                 found[size] = entry
                 size += sums[entry] == 0
                 sums[entry] += weights[source, n] * weights[entry, column] + 1e-9
-            cell = np.uint32(older[cell])
+        if is_done:
+            break
     partial = np.empty(size, np.float32)
     for n in range(size):
         entry = np.uint32(found[n])

@@ -84,12 +84,12 @@ class RelatedStories:
             return related
         if not self._arrays:
             self.fit(size)
+        rows = np.arange(size // _BLOCK * _BLOCK if known < 0 else known, size, dtype=np.int32)
         if known < 0:
             if len(self._found) >= _MOST_REMEMBERED:
                 self._found.clear()
-            known = size // _BLOCK * _BLOCK
-            related = with_columns(related, self._arrays, row, closest(self._arrays, row, known))
-        related = with_columns(related, self._arrays, row, np.arange(known, size, dtype=np.int32))
+            rows = np.concatenate([closest(self._arrays, row, size - len(rows)), rows])
+        related = with_columns(related, self._arrays, row, rows)
         self._found[row] = related, size
         return related
 
