@@ -2,11 +2,13 @@
 
     python benchmarks/story_page.py
 
-Each read comes as the widget reports it, with two boxes seen and an engaged time. Stories are read for a day or two.
+Each read comes as the widget reports it, with two boxes seen and an engaged time. Stories are read for a day or two,
+and one takes a third of the reads and a place in most boxes while it is new.
 """
 
 import argparse
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -32,6 +34,9 @@ def address(n):
     return f"https://gazette.example/news/local/{10_000_000 + n}-council-agrees-a-plan-for-the-old-market"
 
 
+BIG, BIG_WHILE = address(-ARCHIVE), 60_000
+
+
 def fill(store, reads):
     rng, start = random.Random(0), datetime.now(UTC) - reads * GAP
     numbers = range(-ARCHIVE, reads // READS_EACH + 1)
@@ -41,6 +46,8 @@ def fill(store, reads):
         batch = Batch()
         for n in range(first, min(first + AT_ONCE, reads)):
             story, previous, *listed = (address(n // READS_EACH - int(rng.expovariate(1 / 40))) for _ in range(12))
+            if 0 <= n - reads // 2 < BIG_WHILE:
+                story, listed[0] = (BIG, listed[0]) if rng.random() < 1 / 3 else (story, BIG)
             when, session = start + n * GAP, f"s{n // 2}" if n % 4 < 2 else None
             batch.add(WasRead(Read(session, story, when, previous=previous if n % 2 else None)))
             for box, items in (("next", tuple(listed[:5])), ("near", tuple(listed[5:]))):
@@ -63,14 +70,16 @@ def main():
         try:
             server.start(seconds=1_200)
             process = psutil.Process(server.process.pid)
-            for name, n in {"A new story": reads // READS_EACH - 50, "The oldest that was read": 0}.items():
+            stories = {"A new story": reads // READS_EACH - 50, "The oldest that was read": 0, "The big one": -ARCHIVE}
+            for name, n in stories.items():
                 runs = []
                 for _ in range(5):
                     began, before = time.perf_counter(), sum(process.cpu_times()[:2])
                     page = server.admin.get("/newsroom/story", params={"id": address(n)}).raise_for_status().text
                     runs.append((time.perf_counter() - began, sum(process.cpu_times()[:2]) - before))
                 took, cpu = map(statistics.median, zip(*runs, strict=True))
-                print(f"{name}: {took:.2f} s, {cpu:.2f} s of CPU; whole: {'latest traffic only' not in page}")
+                count, is_whole = re.search(r"<h2>([\d,]+ reads?)<", page)[1], "latest traffic only" not in page
+                print(f"{name}, with {count}: {took:.2f} s, {cpu:.2f} s of CPU; whole: {is_whole}")
         finally:
             server.kill()
 

@@ -42,7 +42,7 @@ def log_of(store):
 
 
 def figures(log, *names):
-    return Figures.of((entry.event for entry in recent.naming(log, names).entries), names)
+    return Figures.of((entry.event for entry in recent.Naming(log, names)), names)
 
 
 def test_what_led_to_a_story_and_came_next_is_counted_once_with_or_without_sessions(log_of):
@@ -90,18 +90,19 @@ def test_the_timeline_reaches_the_first_read_by_the_editors_clock(hours, step, c
     assert (found.step, dict(found.columns)[column], found.columns[-1][1]) == (step, 1, 1)
 
 
-def test_a_search_of_the_traffic_says_when_it_stopped_short(log_of, monkeypatch):
-    log = log_of(*[read(ID)] * 25)
-    assert [len((found := recent.naming(log, [ID])).entries), found.is_whole] == [25, True]
-    monkeypatch.setattr(recent, "MOST_FOUND", 15)
-    assert [len((found := recent.naming(log, [ID])).entries), found.is_whole] == [15, False]
+def test_a_search_of_the_traffic_stops_at_so_many_reads_however_many_boxes_there_are_and_says_so(log_of, monkeypatch):
+    log = log_of(*[read(ID)] * 25, *[BoxUsed("next", "seen", (ID,), NOW)] * 40)
+    monkeypatch.setattr(recent, "MOST_READS", 26)
+    assert [len(list(found := recent.Naming(log, [ID]))), found.is_whole] == [65, True]
+    monkeypatch.setattr(recent, "MOST_READS", 15)
+    assert [len(list(found := recent.Naming(log, [ID]))), found.is_whole] == [55, False]
 
 
 def test_an_old_story_keeps_its_figures_however_much_traffic_follows(log_of, store, monkeypatch):
     monkeypatch.setattr(recent, "MOST_SEARCHED", 6)
     log = log_of(read(ID, minutes_ago=9), read("a", minutes_ago=9), read(ID), *[read("a")] * 41, read(ID))
-    entries, is_whole = recent.naming(log, [ID])
-    assert ([entry.position for entry in entries], is_whole) == ([1, 3, 45], True)
+    found = recent.Naming(log, [ID])
+    assert ([entry.position for entry in found], found.is_whole) == ([1, 3, 45], True)
     expire(store, NOW - timedelta(minutes=5))
     assert [block for block, _ in traffic_index.blocks_naming(log, [ID])] == [22, 1]
 

@@ -120,9 +120,9 @@ async def _page(request: Request, id: str, sent: Mapping[str, str], error: str |
     names = {id, *site.directory.names_of(id)[:_MOST_NAMES]}
 
     def count() -> tuple[Figures, datetime | None]:
-        entries, is_whole = recent.naming(service.store.log, names)
-        since = None if is_whole else min((entry.time for entry in entries), default=now)
-        return Figures.of((entry.event for entry in entries), names), since
+        found = recent.Naming(service.store.log, names)
+        figures = Figures.of((entry.event for entry in found), names)
+        return figures, None if found.is_whole else min((read.time for read in figures.reads), default=now)
 
     def town(label: Location) -> str:
         place = site.engine.place(label)
