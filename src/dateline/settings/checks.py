@@ -31,6 +31,8 @@ class Checked:
             value, what = getattr(self, name), f"{kind.__name__}.{name}"
             if span and not (isinstance(value, hint | int) and (value is None or span.low <= value <= span.high)):
                 raise InputError(f"{what} is {value!r:.60}; give a {'whole ' * is_whole(hint)}number {span}")
+            if span and isinstance(value, int) and not is_whole(hint):
+                object.__setattr__(self, name, float(value))  # or each kernel that takes it would be compiled again
             if get_origin(hint) is Literal and value not in get_args(hint):
                 raise InputError(f"{what} is {value!r:.60}; give {' or '.join(map(repr, get_args(hint)))}")
             if hint == Sequence[str]:

@@ -104,7 +104,7 @@ class ClickModel:
         self._stories[new] += self._stories[old]
 
     def _arrays(self, latest: Rows | None = None) -> Clicks:
-        share = min(self._evidence / _CLICKS_TO_TAKE_OVER, 1) ** 2
+        share = min(self._evidence / _CLICKS_TO_TAKE_OVER, 1.0) ** 2
         latest = np.array(list(self._clicked), np.int32) if latest is None else latest
         return self._stories, self._drawn, self._own, share, latest
 
