@@ -1,5 +1,6 @@
 """Two ways to load a server on loopback with requests that are given as bytes: as fast as it answers, or at a rate."""
 
+import gc
 import random
 import re
 import resource
@@ -58,6 +59,7 @@ def offer(port, requests, rate, seconds):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     draws, answers, idle, waiting = random.Random(0), [], [], {}
     number, total, due = 0, int(rate * seconds), time.perf_counter()
+    gc.disable()  # or this process's own pauses would count as the server's
     with select.epoll() as poller:
         while number < total or (waiting and time.perf_counter() < due + TIMEOUT):
             for _ in range(64):
@@ -85,6 +87,7 @@ def offer(port, requests, rate, seconds):
                     text, taken = connection.recv(2**16), time.perf_counter() - began
                     answers.append(Answer(sent, int(text[9:12]) * (taken < TIMEOUT), min(taken, TIMEOUT), text[-40:]))
                     idle.append(waiting.pop(file)[0])
+    gc.enable()
     answers += [Answer(sent, 0, TIMEOUT, b"") for _, sent, _ in waiting.values()]
     for connection in (*idle, *(each[0] for each in waiting.values())):
         connection.close()
