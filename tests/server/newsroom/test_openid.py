@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 from real_parts import Server
 
 from dateline.errors import InputError
-from dateline.server.runtime.launch import _check
+from dateline.server.runtime.launch import check_settings
 from dateline.site.config import load_config
 from dateline.store.site_store import Store
 
@@ -158,7 +158,7 @@ def test_a_server_without_the_extra_says_how_to_install_it(monkeypatch):
     provider = {"issuer": "https://id.example", "redirect_url": "https://news.example/newsroom/openid-return"}
     monkeypatch.setitem(sys.modules, "authlib", None)
     with pytest.raises(InputError, match="--extra openid"):
-        _check(load_config(None, openid=provider | {"client_id": "dateline", "client_secret": SECRET}))
+        check_settings(load_config(None, openid=provider | {"client_id": "dateline", "client_secret": SECRET}))
 
 
 def test_on_a_phone_an_administrator_signs_in_and_adds_a_viewer(site, browser):

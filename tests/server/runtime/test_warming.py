@@ -58,7 +58,12 @@ def a_days_work(folder):
     engine.merge(second, "new")
     engine.explain([read.article], read.place, now=read.time)
     engine.recommend(among=ids, since=read.time - timedelta(days=1), only={"section": ["Sport"]}, now=read.time)
-    engine.near("Leeds", among=ids, now=read.time)
+    for model in ("default", "distance"):
+        engine.near("Leeds", among=ids, now=read.time, model=model)
+    engine = Engine(settings=SETTINGS)
+    engine.publish(PAPER.articles)
+    for model in ("default", "most-read", "also-read", "similar", "session-knn"):
+        engine.recommend([first], k=1, now=read.time, model=model)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+
+from dateline.core.top_k import top
 from dateline.engine import Engine
 from dateline.recommend import read_next, training
 from dateline.records import Article, Read, Shown
@@ -33,5 +36,7 @@ def warm_up() -> None:
     engine.observe([Shown("near", ["g"], now + timedelta(minutes=1), place="Leeds")])
     engine.refresh(["bow"])  # whose kernels the default's topics share
     engine.publish([Article("i", "In Leeds again", language="en")])
-    engine.near("York", model="bow")
+    for model in ("bow", "distance"):
+        engine.near("York", model=model)
+    top(np.zeros(1), 1)  # for a list that must be topped up from many articles
     language_of("Tampereella satoi lunta")
