@@ -148,7 +148,8 @@ def _server(store: Store, now: datetime) -> Check:
     if disk.is_found_full(store, now) and not (stopped and now - stopped.time < 2 * LEASE):
         return Check("Server", True, "Running.")  # it has no room to renew its lease
     handover = " If other replicas run, one takes over in about ten seconds." * (is_recent and store.database.is_shared)
-    return Check("Server", False, f"Not running. Start it with `dateline serve`.{handover}")
+    feeds = " and your feeds" * bool((note := store.notes.get("feeds")) and note.value)
+    return Check("Server", False, f"Not running. Start `dateline serve` with this data folder{feeds}.{handover}")
 
 
 def _feeds(store: Store, config: Config, now: datetime) -> Iterator[Check]:
