@@ -99,6 +99,18 @@ def test_a_suburb_that_the_gazetteer_lacks_is_not_its_namesake_abroad():
     assert Locator(PlaceSettings(home="Winnipeg")).resolve("Headingley").longitude < -90
 
 
+def test_a_noun_whose_capital_says_nothing_is_not_a_city_abroad():
+    def found(text, home="Tübingen", language="de"):
+        return [mention.place.name for mention in find_places(text, home, language)]
+
+    for noun in ("Kitas", "Kita", "Gold", "Dramen", "Öfen"):
+        assert found(f"Münsingen steckt viel Geld in {noun}.") == ["Münsingen"]
+    assert found("Der Bürgermeister war in Quito, in Rom und in Mailand.") == ["Quito", "Rome", "Milan"]
+    assert found("Ein Fest in Bordeaux in Frankreich.") == ["Bordeaux", "France"]
+    assert found("Ein Fest in Thun.", home="Zürich") == ["Thun"]
+    assert found("They spent a week in Nice.", "Leeds", "en") == ["Nice"]
+
+
 def test_a_local_town_that_is_alone_in_a_storys_opening_is_its_setting():
     engine = Engine(settings=Settings(places=PlaceSettings(home="Leeds")))
     bodies = "A bridge is shut in Otley.", "A driver from Otley crashed in Ilkley."

@@ -128,9 +128,12 @@ class Home:
         there = sum(share for each, share in self._commonest.items() if (each.country or each.id) == place.country)
         return self._seen < _FEWEST_STORIES or there >= _OF_A_COUNTRY * sum(self._commonest.values())
 
-    def is_implausible(self, place: Place) -> bool:
-        """Whether a place is a small town abroad, which a local paper would not name without saying where it is."""
-        if not self.areas or place.kind != "town" or place.population >= _SMALL_TOWN:
+    def is_implausible(self, place: Place, *, may_be_a_word: bool = False) -> bool:
+        """Whether a local paper would not name a town abroad without saying where it is.
+
+        That holds of a small one, and of any whose name reads as an ordinary word: "in Kitas" is not in Quito.
+        """
+        if not self.areas or place.kind != "town" or (place.population >= _SMALL_TOWN and not may_be_a_word):
             return False
         is_abroad = all(place.country != (area.place.country or area.place.id) for area in self.areas)
         return is_abroad and not self.is_near(place)

@@ -22,7 +22,7 @@ _WORLD_CITY = 1e6
 
 # These are on the Zipf scale.
 _RAREST_LISTED = 1.8
-_INFLECTED = 0.3
+_INFLECTED, _GENITIVE = 0.3, 0.7
 _ANOTHER_WORD = 1.5
 _LETTER_SHORT = 0.4
 _BY_EAR, _KNOWN_IN_ENGLISH, _COMMONEST_BY_EAR = 1.0, 3.3, 4.5
@@ -170,6 +170,8 @@ class Lexicon:
         umlauted = _LAST_VOWEL.sub(lambda vowel: _UMLAUTS[vowel[0]], lemma)
         plurals = [lemma + ending for ending in ("e", "n", "en", "es", "er", "nen")]
         plurals += filter(self.zipf, (f"{umlauted}e", f"{umlauted}er"))
+        if self.zipf(f"{lemma}s") > max(self.zipf(lemma) - _GENITIVE, 0):  # "Kitas" is too common to be like "Berlins"
+            plurals.append(f"{lemma}s")
         return lemma not in (word, word.removesuffix("s")) or any(self._lemma(form) == lemma for form in plurals)
 
     def _can_be_form(self, word: str, name: str) -> bool:

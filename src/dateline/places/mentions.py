@@ -111,7 +111,8 @@ def find_mentions(text: str, atlas: Atlas, home: Home, language: str, leading: L
             is_abroad = bool(countries) and lifted[best] < _ABROAD_LIFT and place.population < _CITY
             strength -= _ALONE * (is_apart or is_abroad)
         is_stated = any(span.qualified or cue.dateline for span, cue in name.uses)
-        if lifted[best] < _ABROAD_LIFT and not is_stated and home.is_implausible(place):
+        may_be_a_word = all(span.word.ordinary and cue.uncased for span, cue in name.uses)
+        if lifted[best] < _ABROAD_LIFT and not is_stated and home.is_implausible(place, may_be_a_word=may_be_a_word):
             continue
         for (span, cue), own in zip(name.uses, odds, strict=True):
             if (total := own + strength) > 0:
