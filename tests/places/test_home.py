@@ -103,7 +103,7 @@ def test_a_noun_whose_capital_says_nothing_is_not_a_city_abroad():
     def found(text, home="Tübingen", language="de"):
         return [mention.place.name for mention in find_places(text, home, language)]
 
-    for noun in ("Kitas", "Kita", "Gold", "Dramen", "Öfen"):
+    for noun in ("Kitas", "Kita", "Gold", "Kur", "Dramen", "Öfen"):
         assert found(f"Münsingen steckt viel Geld in {noun}.") == ["Münsingen"]
     assert found("Der Bürgermeister war in Quito, in Rom und in Mailand.") == ["Quito", "Rome", "Milan"]
     assert found("Ein Fest in Bordeaux in Frankreich.") == ["Bordeaux", "France"]

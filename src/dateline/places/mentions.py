@@ -5,6 +5,7 @@ its name is common, and Police in Poland is not. The words around it and the oth
 the odds. A name keeps one meaning throughout a story.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
@@ -56,6 +57,15 @@ class _Name:
         is_unique = sum(not sense.place.is_area for sense in self.senses) == 1
         return any(span.qualified or (is_unique and cue.weight >= 1) for span, cue in self.uses)
 
+    @property
+    def country(self) -> str:
+        """That of its weightiest sense."""
+        return self.senses[0].place.country or self.senses[0].place.id
+
+    def may_be_a_word(self) -> bool:
+        """Whether it is an ordinary word that would have had a capital anyway."""
+        return all(span.word.ordinary and cue.uncased for span, cue in self.uses)
+
     def evidence(self) -> list[float]:
         """For each use, the log odds of a place, before that place's weight and whereabouts are counted."""
         cues = [cue for _, cue in self.uses]
@@ -95,6 +105,7 @@ def find_mentions(text: str, atlas: Atlas, home: Home, language: str, leading: L
     codes = usage(text) if language == "en" and not home.is_known else {}
     countries = {country.id: factor for code, factor in codes.items() if (country := atlas.world.territory(code))}
     lifts = _lifts(names, [max(odds) for odds in evidence], home, countries)
+    named_in = Counter[str | None](name.country for name in names)
     is_located = max(map(max, lifts)) > _TOGETHER_LIFT
     for name, odds, lifted in zip(names, evidence, lifts, strict=True):
         weights = [sense.weight**SIZE * factor for sense, factor in zip(name.senses, lifted, strict=True)]
@@ -111,8 +122,9 @@ def find_mentions(text: str, atlas: Atlas, home: Home, language: str, leading: L
             is_abroad = bool(countries) and lifted[best] < _ABROAD_LIFT and place.population < _CITY
             strength -= _ALONE * (is_apart or is_abroad)
         is_stated = any(span.qualified or cue.dateline for span, cue in name.uses)
-        may_be_a_word = all(span.word.ordinary and cue.uncased for span, cue in name.uses)
-        if lifted[best] < _ABROAD_LIFT and not is_stated and home.is_implausible(place, may_be_a_word=may_be_a_word):
+        may_be_a_word = name.may_be_a_word() and named_in[place.country] <= (name.country == place.country)
+        is_unsupported = lifted[best] < _ABROAD_LIFT or may_be_a_word
+        if is_unsupported and not is_stated and home.is_implausible(place, may_be_a_word=may_be_a_word):
             continue
         for (span, cue), own in zip(name.uses, odds, strict=True):
             if (total := own + strength) > 0:
